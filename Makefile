@@ -38,7 +38,7 @@ lint:
 	shellcheck .ci/run plugin.complete scripts/*
 
 docs:
-	UPDATE_DOCS=1 go test -count=1 ./pkg/cli ./pkg/report ./pkg/converters/support -run '^TestDocs'
+	UPDATE_DOCS=1 go test -count=1 ./pkg/cli ./pkg/report ./pkg/kube/support -run '^TestDocs'
 
 dist:
 	go run ./internal/release -url '$(RELEASE_URL)' -platforms '$(PLATFORMS)'

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"dekube/pkg/cli"
-	"dekube/pkg/convert"
+	"dekube/pkg/plugin"
 )
 
 // registryMirror pulls every image through a mirror, as dekube.yaml says:
@@ -27,14 +27,14 @@ func (registryMirror) Name() string { return "registry-mirror" }
 // would also take a new image name for a new image.
 func (registryMirror) Priority() int { return 10_000 }
 
-func (m registryMirror) Transform(ctx *convert.Context) error {
+func (m registryMirror) Transform(draft *plugin.Draft) error {
 	settings := struct {
 		Prefix string `yaml:"prefix"`
 	}{Prefix: "mirror.example.com/"}
-	if err := ctx.Config.Settings(m.Name(), &settings); err != nil {
+	if err := draft.Config.Settings(m.Name(), &settings); err != nil {
 		return err
 	}
-	for _, service := range ctx.Project.Services {
+	for _, service := range draft.Project.Services {
 		service.Image = settings.Prefix + strings.TrimPrefix(service.Image, "docker.io/")
 	}
 	return nil
@@ -42,9 +42,7 @@ func (m registryMirror) Transform(ctx *convert.Context) error {
 
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *cli.App {
 	app := cli.New(stdin, stdout, stderr)
-	for _, pipeline := range app.Targets {
-		pipeline.Extensions.Transforms = append(pipeline.Extensions.Transforms, registryMirror{})
-	}
+	app.Extensions.Transforms = append(app.Extensions.Transforms, registryMirror{})
 	return app
 }
 

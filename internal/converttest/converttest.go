@@ -16,10 +16,11 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"dekube/pkg/builtin"
-	"dekube/pkg/compose"
 	"dekube/pkg/config"
 	"dekube/pkg/convert"
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
+	"dekube/pkg/plugin"
 	"dekube/pkg/report"
 	"dekube/pkg/run"
 	"dekube/pkg/source"
@@ -44,7 +45,7 @@ type Folder struct {
 	// Pipeline gives the steps. It starts as those of Compose.
 	Pipeline func() *convert.Pipeline
 	// Extensions are added to the pipeline.
-	Extensions convert.Extensions
+	Extensions plugin.Extensions
 	// Summary is that of the last run.
 	Summary *report.Summary
 }
@@ -57,7 +58,7 @@ func New(t T, settings string) *Folder {
 		t.Fatalf("%v", err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	f := &Folder{t: t, Dir: dir, Pipeline: builtin.Compose, Conversion: run.Conversion{OutputDir: dir, ComposeFile: compose.DefaultFile, Stderr: io.Discard}}
+	f := &Folder{t: t, Dir: dir, Pipeline: builtin.Compose, Conversion: run.Conversion{OutputDir: dir, ComposeFile: model.DefaultFile, Stderr: io.Discard}}
 	if settings != "" {
 		f.Write(config.FileName, settings)
 	}
@@ -167,7 +168,7 @@ func (f *Folder) Mounted(s types.ServiceConfig, file string) string {
 func (f *Folder) WantHidden(values ...string) {
 	f.t.Helper()
 	err := fs.WalkDir(os.DirFS(f.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasPrefix(name, compose.SecretsFolder+"/") || strings.HasPrefix(name, compose.StateFolder+"/") {
+		if err != nil || entry.IsDir() || strings.HasPrefix(name, model.SecretsFolder+"/") || strings.HasPrefix(name, model.StateFolder+"/") {
 			return err
 		}
 		for _, value := range values {

@@ -11,6 +11,7 @@ import (
 	"dekube/pkg/builtin"
 	"dekube/pkg/config"
 	"dekube/pkg/convert"
+	"dekube/pkg/plugin"
 )
 
 // The steps read their own parts of dekube.yaml, so pkg/config cannot check those parts of the schema.
@@ -27,20 +28,20 @@ func readSchema(t *testing.T) (s schema) {
 
 func TestSchemaNamesRealStepsAndEveryOptionalOne(t *testing.T) {
 	listed := readSchema(t).Properties["extensions"].Properties
-	var names []string
-	add := func(step convert.Step) {
+	names := []string{"ingress"}
+	add := func(step plugin.Named) {
 		names = append(names, step.Name())
-		_, optional := step.(convert.Optional)
+		_, optional := step.(plugin.Optional)
 		if _, found := listed[step.Name()]; optional && !found {
 			t.Errorf("the schema lacks extensions.%s", step.Name())
 		}
 	}
 	for _, pipeline := range builtin.Targets() {
 		names = append(names, pipeline.Ingress.Name())
-		for _, step := range pipeline.Converters {
+		for _, step := range pipeline.Operators {
 			add(step)
 		}
-		for _, step := range slices.Concat(pipeline.Transforms, pipeline.Finishers) {
+		for _, step := range pipeline.Transforms {
 			add(step)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"dekube/pkg/compose"
+	"dekube/pkg/model"
 	"dekube/pkg/report"
 	"dekube/pkg/run"
 	"dekube/pkg/source"
@@ -33,7 +33,7 @@ func (a *App) conversionFlags(cmd *cobra.Command) *conversion {
 	c := &conversion{app: a}
 	flags := cmd.Flags()
 	flags.StringVar(&c.OutputDir, "output-dir", ".", "folder to write the project to")
-	flags.StringVar(&c.ComposeFile, "compose-file", compose.DefaultFile, "name of the Compose file")
+	flags.StringVar(&c.ComposeFile, "compose-file", model.DefaultFile, "name of the Compose file")
 	flags.StringVar(&c.extensionsDir, "extensions-dir", "", "folder of Starlark extensions (*.star)")
 	flags.StringVar(&c.target, "target", "compose", "what runs the project: "+strings.Join(a.targetNames(), " or "))
 	flags.StringSliceVar(&c.Publish, "publish", nil, "publish a Service's ports on this machine, as SERVICE[:PORT] (repeatable)")
@@ -61,7 +61,6 @@ func (c *conversion) convert(cmd *cobra.Command, from source.Source) error {
 			c.Diff = c.app.Stderr
 		}
 	}
-	paceCollector()
 	summary, err := c.Do(cmd.Context())
 	if err = errors.Join(err, c.report(summary)); err != nil {
 		return err

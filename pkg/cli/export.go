@@ -12,6 +12,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"dekube/pkg/output"
 	"dekube/pkg/source"
 	"dekube/pkg/source/cluster"
 )
@@ -59,7 +60,7 @@ allow_egress: true in its dekube.yaml. Its published ports still work.`,
 		}
 		err := e.convert(cmd, e)
 		if saved := e.source.Saved; saved != nil && (err == nil || errors.Is(err, errPartial)) {
-			if err := saved.Write(); err != nil {
+			if err := output.WriteFiles(saved.Path, saved.Files()); err != nil {
 				return fmt.Errorf("the project is written, but not the manifests: %w: check --save-manifests", err)
 			}
 		}
@@ -70,9 +71,7 @@ allow_egress: true in its dekube.yaml. Its published ports still work.`,
 
 // Read asks the pipeline, which is complete by now, which custom resources are worth reading.
 func (e *export) Read(ctx context.Context, env source.Env) (*source.Input, error) {
-	for _, converter := range e.Pipeline.ConverterOrder() {
-		e.source.Kinds = append(e.source.Kinds, converter.Kinds()...)
-	}
+	e.source.Kinds = e.Pipeline.CustomKinds()
 	return e.source.Read(ctx, env)
 }
 

@@ -17,6 +17,7 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/convert"
 	"dekube/pkg/extension"
+	"dekube/pkg/plugin"
 	"dekube/pkg/report"
 )
 
@@ -27,10 +28,10 @@ func (a *App) pipeline(target, extensionsDir string) (*convert.Pipeline, error) 
 		return nil, fmt.Errorf("--target %q: use %s", target, strings.Join(a.targetNames(), " or "))
 	}
 	if extensionsDir == "" {
-		return pipeline, nil
+		return pipeline.With(a.Extensions), nil
 	}
 	loaded, err := extension.Load(extensionsDir)
-	return pipeline.With(loaded), err
+	return pipeline.With(a.Extensions.With(loaded)), err
 }
 
 func (a *App) extensionsCommand() *cobra.Command {
@@ -74,7 +75,8 @@ func readConfig(file string) (*config.Config, error) {
 func listSteps(w io.Writer, p *convert.Pipeline, cfg *config.Config) error {
 	rows := slices.Concat(
 		[]string{"TYPE\tNAME\tPRIORITY\tENABLED\tSOURCE\tKINDS"},
-		stepRows("converter", p.ConverterOrder(), p.Extensions.Converters, cfg),
+		stepRows("converter", p.Extensions.Converters, p.Extensions.Converters, cfg),
+		stepRows("converter", p.OperatorOrder(), nil, cfg),
 		stepRows("rewriter", p.RewriterOrder(), p.Extensions.Rewriters, cfg),
 		stepRows("transform", p.TransformOrder(), p.Extensions.Transforms, cfg),
 	)
@@ -83,25 +85,25 @@ func listSteps(w io.Writer, p *convert.Pipeline, cfg *config.Config) error {
 	return errors.Join(err, table.Flush())
 }
 
-func stepRows[T interface{ Name() string }](sort string, steps, extensions []T, cfg *config.Config) (rows []string) {
+func stepRows[T plugin.Named](sort string, steps, extensions []T, cfg *config.Config) (rows []string) {
 	for _, step := range steps {
 		priority, source, kinds := "-", "built-in", []string{"-"}
-		if ordered, ok := any(step).(convert.Step); ok && sort != "rewriter" {
+		if ordered, ok := any(step).(interface{ Priority() int }); ok && sort != "rewriter" {
 			priority = strconv.Itoa(ordered.Priority())
 		}
-		if file, ok := any(step).(convert.Sourced); ok {
+		if file, ok := any(step).(plugin.Sourced); ok {
 			source = file.Source()
 		} else if slices.ContainsFunc(extensions, func(other T) bool { return other.Name() == step.Name() }) {
 			source = "this binary"
 		}
-		if converter, ok := any(step).(convert.Converter); ok && sort == "converter" && len(converter.Kinds()) > 0 {
+		if converter, ok := any(step).(interface{ Kinds() []string }); ok && sort == "converter" {
 			kinds = nil
 			for _, kind := range converter.Kinds() {
 				bare, _, _ := strings.Cut(kind, ".")
 				kinds = append(kinds, bare)
 			}
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%t\t%s\t%s", sort, step.Name(), priority, convert.Enabled(cfg, step), source, strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds))), ", ")))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%t\t%s\t%s", sort, step.Name(), priority, plugin.Enabled(cfg, step), source, strings.Join(slices.Compact(slices.Sorted(slices.Values(kinds))), ", ")))
 	}
 	return rows
 }

@@ -17,7 +17,7 @@ func TestExtensionsAreListedInOrder(t *testing.T) {
 		t.Fatalf("exit %d: %s", code, &messages)
 	}
 	rows := []string{
-		`converter +redis +1000 +true +\S+redis_converter.star +Redis`, `converter +cnpg +100 +true +built-in`,
+		`converter +redis +1000 +true +\S+redis_converter.star +Redis`, `converter +cnpg +- +true +built-in`,
 		`rewriter +edge`, `rewriter +nginx`,
 		`transform +early +500 +false`, `transform +add-whoami +1000 +true`, `transform +remap-ports +1500 +false +built-in`,
 		`transform +flatten-internal-urls +2000 +true +\S+\.star`, `transform +fix-permissions +8000`,

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"dekube/internal/footprint"
 	"dekube/pkg/mirror"
 	"dekube/pkg/mirror/apply"
 	"dekube/pkg/mirror/show"
@@ -87,7 +86,6 @@ func (m *mirroring) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	footprint.ReleaseCode()
 	if job.KeepStale = !m.prune; m.watch {
 		return m.keepWatching(cmd, job)
 	}

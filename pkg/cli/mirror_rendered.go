@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"dekube/pkg/config"
 	"dekube/pkg/manifest"
 	"dekube/pkg/mirror"
 	"dekube/pkg/mirror/apply"
@@ -33,7 +32,7 @@ func (m *mirrorSelection) readRendered(ctx context.Context, scope *apply.Scope, 
 	if m.chart.Namespace = m.namespace; isChart {
 		from = m.chart
 	}
-	env := source.Env{State: state.New(), Report: &m.report, Config: config.Default(), Stdin: m.app.Stdin, Stderr: m.app.Stderr}
+	env := source.Env{State: state.New(), Report: &m.report, Stdin: m.app.Stdin, Stderr: m.app.Stderr}
 	in, err := from.Read(ctx, env)
 	if err != nil {
 		return err

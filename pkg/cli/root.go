@@ -11,6 +11,7 @@ import (
 
 	"dekube/pkg/builtin"
 	"dekube/pkg/convert"
+	"dekube/pkg/plugin"
 )
 
 // The exit codes.
@@ -24,7 +25,7 @@ const (
 // errPartial ends a command that has already told the user what it left out.
 var errPartial = errors.New("done in part")
 
-// App is the program. A custom binary can add steps to its targets before it calls Run.
+// App is the program. A custom binary can add extensions before it calls Run.
 type App struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -32,6 +33,8 @@ type App struct {
 	Program string
 	// Targets gives the pipeline for each value of --target.
 	Targets map[string]*convert.Pipeline
+	// Extensions are added to every target.
+	Extensions plugin.Extensions
 }
 
 // New returns the program with its built-in targets.

@@ -3,26 +3,29 @@ package config
 
 import (
 	"fmt"
+	"net"
+	"net/netip"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/report"
+	"dekube/pkg/yamltree"
 )
 
 // FileName is the name of the configuration file in the output folder.
 const FileName = "dekube.yaml"
 
-// Config is the content of dekube.yaml, with defaults filled in.
+// Config is the content of dekube.yaml, with defaults filled in. A conversion only reads it.
 type Config struct {
 	Name            string               `yaml:"name"`
 	VolumeRoot      string               `yaml:"volume_root"`
 	Volumes         map[string]Volume    `yaml:"volumes"`
 	Exclude         Patterns             `yaml:"exclude"`
-	Replacements    []Replacement        `yaml:"replacements"`
+	Replacements    Replacements         `yaml:"replacements"`
 	Overrides       map[string]yaml.Node `yaml:"overrides"`
 	Services        map[string]yaml.Node `yaml:"services"`
 	Network         string               `yaml:"network"`
@@ -30,7 +33,7 @@ type Config struct {
 	IngressTypes    map[string]string    `yaml:"ingress_types"`
 	InferNamespaces bool                 `yaml:"infer_namespaces"`
 	Extensions      map[string]yaml.Node `yaml:"extensions"`
-	// Rules is read by the converter that applies it.
+	// Rules is read by the stage that applies it.
 	Rules           yaml.Node    `yaml:"rules"`
 	Publish         []string     `yaml:"publish"`
 	BindAddress     string       `yaml:"bind_address"`
@@ -39,8 +42,7 @@ type Config struct {
 	AllowEgress     *bool        `yaml:"allow_egress"`
 	HelperImages    HelperImages `yaml:"helper_images"`
 
-	// FirstRun is set while there is no dekube.yaml. Converters may then fill in what the new file
-	// should list.
+	// FirstRun is set while there is no dekube.yaml.
 	FirstRun bool `yaml:"-"`
 	// File names dekube.yaml in messages.
 	File string `yaml:"-"`
@@ -103,9 +105,12 @@ func Default() *Config {
 	}
 }
 
-// Replace applies the replacements to a text, in order. It tells whether one put in a Secret's value.
-func (c *Config) Replace(text string) (replaced string, secret bool) {
-	for _, r := range c.Replacements {
+// Replacements apply in order.
+type Replacements []Replacement
+
+// Apply edits a text. It tells whether that has put in a Secret's value.
+func (all Replacements) Apply(text string) (replaced string, secret bool) {
+	for _, r := range all {
 		secret = secret || r.Secret && strings.Contains(text, r.Old)
 		text = strings.ReplaceAll(text, r.Old, r.New)
 	}
@@ -138,7 +143,7 @@ func explicit(p string) string {
 // says, or else as byDefault does.
 func (c *Config) Enabled(name string, byDefault bool) bool {
 	settings := c.Extensions[name]
-	if enabled := compose.Child(&settings, "enabled"); enabled != nil {
+	if enabled := yamltree.Child(&settings, "enabled"); enabled != nil {
 		_ = enabled.Decode(&byDefault) // Parse has checked the value.
 	}
 	return byDefault
@@ -159,7 +164,7 @@ func (c *Config) At(keys ...string) report.Subject {
 	at, node := report.Subject{File: c.File}, c.root
 	for _, key := range keys {
 		var name *yaml.Node
-		if name, node = compose.Entry(node, key); name != nil {
+		if name, node = yamltree.Entry(node, key); name != nil {
 			at.Line = name.Line
 		}
 	}
@@ -169,4 +174,13 @@ func (c *Config) At(keys ...string) report.Subject {
 // Errorf makes an error about the value at some keys.
 func (c *Config) Errorf(keys []string, format string, args ...any) error {
 	return fmt.Errorf("%s: %s: %s", c.At(keys...), strings.Join(keys, "."), fmt.Sprintf(format, args...))
+}
+
+// HostAddress gives the host:port at which this machine reaches a published port.
+func (c *Config) HostAddress(port int32) string {
+	host := c.BindAddress
+	if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }

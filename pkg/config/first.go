@@ -13,8 +13,8 @@ const preamble = `# Settings for dekube. It wrote this file once and only reads 
 # subnet, allow_host_access, disable_ingress, ingress_types, extensions, helper_images.
 `
 
-// FirstFile gives the dekube.yaml that a first run writes.
-func (c *Config) FirstFile() ([]byte, error) {
+// FirstFile gives the dekube.yaml that a first run writes, with what the conversion has chosen.
+func (c *Config) FirstFile(volumes map[string]Volume, exclude Patterns) ([]byte, error) {
 	out := bytes.NewBufferString(preamble)
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
@@ -24,7 +24,7 @@ func (c *Config) FirstFile() ([]byte, error) {
 		Volumes     map[string]Volume `yaml:"volumes,omitempty"`
 		Exclude     Patterns          `yaml:"exclude,omitempty"`
 		AllowEgress *bool             `yaml:"allow_egress,omitempty"`
-	}{c.Name, c.VolumeRoot, c.Volumes, c.Exclude, c.AllowEgress})
+	}{c.Name, c.VolumeRoot, volumes, exclude, c.AllowEgress})
 	return out.Bytes(), err
 }
 

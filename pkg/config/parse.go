@@ -13,13 +13,16 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
+	"dekube/pkg/yamltree"
 )
 
 // MaxSize is the limit on the size of dekube.yaml.
 const MaxSize = 4 << 20
+
+// maxExpandedSize is what its aliases may add to that.
+const maxExpandedSize = 16 << 20
 
 var installerKey = report.Code{
 	ID: "config-key-unused", Severity: report.Note,
@@ -51,12 +54,12 @@ func Parse(data []byte, file string, r *report.Report) (*Config, error) {
 	}
 	c.root = root
 	for _, key := range InstallerKeys {
-		if at := c.At(key); compose.Take(root, key) != nil {
+		if at := c.At(key); yamltree.Take(root, key) != nil {
 			r.Add(installerKey, at, key, "")
 		}
 	}
 	for _, spelling := range slices.Sorted(maps.Keys(Spellings)) {
-		if value := compose.Take(root, spelling); value != nil {
+		if value := yamltree.Take(root, spelling); value != nil {
 			setDefault(root, Spellings[spelling], value.Line, value)
 		}
 	}
@@ -72,7 +75,7 @@ func Parse(data []byte, file string, r *report.Report) (*Config, error) {
 
 // ParseTree returns a file's one document, or nil if it is empty. Its aliases are expanded, up to a
 // limit in bytes.
-func ParseTree(data []byte, limit int) (*yaml.Node, error) {
+func ParseTree(data []byte, limit int64) (*yaml.Node, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("the file is over the limit of %d MiB", MaxSize>>20)
 	}
@@ -92,8 +95,9 @@ func ParseTree(data []byte, limit int) (*yaml.Node, error) {
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document starts here: remove the --- line", document.Line)
 		default:
-			if root, err = (&expander{limit: limit}).expand(document.Content[0], 0); err != nil {
-				return nil, err
+			root = document.Content[0]
+			if fault := (&yamltree.Expander{Allowance: limit, Strict: true}).Expand(root); fault != nil {
+				return nil, fault
 			}
 		}
 	}
@@ -107,11 +111,11 @@ func setDefault(mapping *yaml.Node, keys []string, line int, value *yaml.Node) {
 	if mapping.Kind != yaml.MappingNode {
 		return
 	}
-	if compose.Child(mapping, keys[0]) == nil {
+	if yamltree.Child(mapping, keys[0]) == nil {
 		mapping.Content = append(mapping.Content,
 			&yaml.Node{Kind: yaml.ScalarNode, Value: keys[0], Line: line}, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"})
 	}
-	switch inner := compose.Child(mapping, keys[0]); {
+	switch inner := yamltree.Child(mapping, keys[0]); {
 	case len(keys) > 1:
 		setDefault(inner, keys[1:], line, value)
 	case inner.Tag == "!!null":
@@ -170,7 +174,7 @@ func (c *Config) validate() error {
 			entry := section.entries[name]
 			require(entry.Kind == yaml.MappingNode || entry.Tag == "!!null", "give a mapping of keys to values", section.key, name)
 			require(section.key != "services" || serviceName.MatchString(name), "a service's name has letters, digits, dots, dashes and underscores", section.key, name)
-			if enabled := compose.Child(&entry, "enabled"); enabled != nil && section.key == "extensions" {
+			if enabled := yamltree.Child(&entry, "enabled"); enabled != nil && section.key == "extensions" {
 				require(enabled.Decode(new(bool)) == nil, "give true or false", section.key, name, "enabled")
 			}
 		}

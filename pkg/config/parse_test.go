@@ -65,7 +65,7 @@ func TestFaultsGiveTheLineAndTheRemedy(t *testing.T) {
 		"name: a\nname: b":              `line 2: the key "name" is also on line 1`,
 		"name: a\n---\nname: b":         "a second YAML document",
 		"- name":                        "give a mapping",
-		"overrides: &a {web: *a}":       "which are the limits",
+		"overrides: &a {web: *a}":       "which is the limit",
 		"exclude:\n\t- a":               "indent with spaces",
 	} {
 		if _, err := Parse([]byte(text), FileName, &report.Report{}); err == nil || !strings.Contains(err.Error(), want) {

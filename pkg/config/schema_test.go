@@ -91,7 +91,7 @@ func compareKeys(t *testing.T, at string, schema *jsonschema.Schema, value refle
 func TestSchemaAgreesWithParse(t *testing.T) {
 	first := Default()
 	first.Name, first.Volumes = "shop", map[string]Volume{"data": {HostPath: "data"}}
-	firstFile, err := first.FirstFile()
+	firstFile, err := first.FirstFile(first.Volumes, first.Exclude)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,209 +1,253 @@
+// Package convert is the fixed sequence of stages that turns Kubernetes objects into a project. It
+// does no I/O: values go in, and values come out.
 package convert
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	"dekube/pkg/compose"
+	"dekube/pkg/config"
+	"dekube/pkg/ingress"
+	"dekube/pkg/ingress/gateway"
+	"dekube/pkg/isolate"
 	"dekube/pkg/kube"
+	"dekube/pkg/kube/support"
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
+	"dekube/pkg/operators/operator"
+	"dekube/pkg/override"
+	"dekube/pkg/plan"
+	"dekube/pkg/plugin"
+	"dekube/pkg/redact"
 	"dekube/pkg/report"
+	"dekube/pkg/revision"
+	"dekube/pkg/state"
+	"dekube/pkg/targets"
 )
 
-// Pipeline is the list of steps for one target.
+// Pipeline is a target, and what plugs into the stages for it.
 type Pipeline struct {
-	// Converters run by priority.
-	Converters []Converter
-	Rewriters  []Rewriter
-	// Aliases gives services the DNS names of the Kubernetes Services.
-	Aliases Transform
-	// Transforms run by priority.
-	Transforms []Transform
-	Ingress    IngressProvider
-	// Finishers run in order, after every transform. They see the project as it will be written,
-	// with each override in its service's Patch.
-	Finishers []Transform
-	// Vault keeps the values of Secrets out of the Compose file.
-	Vault compose.Vault
-	// Up gives the command that starts the project, run in its folder.
-	Up func(ctx *Context) string
-	// Extensions are the user's own steps.
-	Extensions Extensions
+	Target     targets.Target
+	Operators  []operator.Operator
+	Rewriters  []ingress.Rewriter
+	Ingress    ingress.Provider
+	Transforms []plugin.Transform
+	// Extensions are the user's own.
+	Extensions plugin.Extensions
+}
+
+// Input is what a conversion works from.
+type Input struct {
+	// Objects all have their namespace. The first stages add, replace and remove some.
+	Objects *manifest.Set
+	Config  *config.Config
+	State   *state.State
+	Report  *report.Report
+	// Secrets gets the values of all Secrets, and any other value that must not be shown.
+	Secrets *redact.Index
+	// ComposeFile is the name of the Compose file.
+	ComposeFile string
+	// ChartVersion is set if the objects come from a chart.
+	ChartVersion string
+}
+
+// Result is what a conversion has made.
+type Result struct {
+	Project *model.Project
+	Routes  []*ingress.Route
+	// FirstConfig is the dekube.yaml to write, on a first run.
+	FirstConfig []byte
 }
 
 // ErrNothingToRun means that the project has no service to start.
 var ErrNothingToRun = errors.New("nothing to run")
 
-var unusedSettings = report.Code{
-	ID: "extension-not-loaded", Severity: report.Note,
-	Title:  "dekube.yaml has settings for an extension that is not loaded",
-	Remedy: "Load it with --extensions-dir, or remove the settings.",
+// conversion carries each stage's result to the next.
+type conversion struct {
+	*Pipeline
+	Input
+	draft        *plugin.Draft
+	replacements config.Replacements
+	plan         *plan.Plan
+	finish       targets.Finish
+	// claimed lists the kinds that extensions convert. taken has the objects that some step has read.
+	claimed []string
+	taken   map[*manifest.Object]bool
+	// indexed has the Secrets whose values are known to Secrets.
+	indexed map[*manifest.Object]bool
 }
 
-// Run converts. The context holds the project, and is there even after an error.
-func (p *Pipeline) Run(in Input) (*Context, error) {
-	ctx := &Context{
-		Input: in, Cluster: &kube.Cluster{}, Project: compose.NewProject(in.Config.Name), Storage: map[*kube.Claim]string{},
-		published: map[hostPort]bool{}, indexed: map[*manifest.Object]bool{},
+// Run converts.
+func (p *Pipeline) Run(in Input) (_ *Result, err error) {
+	project := model.NewProject(in.Config.Name, in.ComposeFile)
+	c := &conversion{
+		Pipeline: p, Input: in, taken: map[*manifest.Object]bool{}, indexed: map[*manifest.Object]bool{},
+		draft: &plugin.Draft{Project: project, Objects: in.Objects, Config: in.Config, Report: in.Report, Secrets: in.Secrets},
 	}
-	if in.Config.Network != "" {
-		ctx.Project.Networks[compose.DefaultNetwork] = &compose.Network{Name: in.Config.Network, External: true}
-	}
-	ctx.Rewriters = enabled(ctx, p.RewriterOrder())
-	for _, d := range p.Extensions.Diagnostics {
-		ctx.Report.Add(d.Code, d.Subject, d.Field, "%s", d.Message)
-	}
-	if err := p.Extensions.Check(in.Config); err != nil {
-		return ctx, err
-	}
-	ctx.reserveUserPorts()
-	p.reportUnusedSettings(ctx)
-	for _, step := range []func(*Context) error{p.convert, applyReplacements, p.alias, p.transform, p.finish} {
-		if err := step(ctx); err != nil {
-			return ctx, err
+	for _, stage := range []func() error{
+		c.checkPlugins, c.editObjects, c.runExtensions, c.runOperators,
+		c.makePlan, c.buildProject, c.readRoutes, c.replaceTexts, c.transform,
+		c.override, c.isolate, c.revise, c.checkNotEmpty,
+	} {
+		if err := stage(); err != nil {
+			return nil, err
 		}
 	}
-	return ctx, nil
-}
-
-// ConverterOrder lists the converters as they run: editors, extensions, then the other built-ins.
-func (p *Pipeline) ConverterOrder() []Converter {
-	builtIn := byPriority(withExtensions(p.Extensions.Converters, p.Converters)[len(p.Extensions.Converters):])
-	editors := 0
-	for editors < len(builtIn) && builtIn[editors].Priority() < PriorityIndexer {
-		editors++
+	result := &Result{Project: project, Routes: c.draft.Routes}
+	if in.Config.FirstRun {
+		result.FirstConfig, err = in.Config.FirstFile(c.plan.Storage.Entries(), c.plan.ClusterOnly)
 	}
-	return slices.Insert(builtIn, editors, byPriority(p.Extensions.Converters)...)
+	return result, err
 }
 
-// RewriterOrder lists the rewriters as they are asked.
-func (p *Pipeline) RewriterOrder() []Rewriter {
-	return withExtensions(p.Extensions.Rewriters, p.Rewriters)
-}
-
-// TransformOrder lists the transforms as they run.
-func (p *Pipeline) TransformOrder() []Transform {
-	return byPriority(withExtensions(p.Extensions.Transforms, p.Transforms))
-}
-
-func (p *Pipeline) convert(ctx *Context) error {
-	ctx.indexSecrets()
-	extensions := enabled(ctx, p.Extensions.Converters)
-	isExtension := func(c Converter) bool { return named(extensions, c.Name()) }
-	var claimed []string
-	for _, c := range extensions {
-		claimed = append(claimed, c.Kinds()...)
-	}
-	taken := map[*manifest.Object]bool{}
-	written := ctx.Config.Replacements
-	var unfilled error
-	for _, c := range enabled(ctx, p.ConverterOrder()) {
-		// Each converter may add the Secret that a placeholder names.
-		ctx.Config.Replacements, unfilled = ctx.fillReplacements(written)
-		objects := ctx.Objects.Of(c.Kinds()...)
-		if !isExtension(c) {
-			objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool { return slices.ContainsFunc(claimed, o.Is) })
-		}
-		for _, o := range objects {
-			taken[o] = true
-		}
-		if err := c.Convert(ctx, objects); err != nil {
-			return err
-		}
-		ctx.indexSecrets()
-	}
-	reportUnconverted(ctx, taken)
-	return unfilled
-}
-
-func (p *Pipeline) alias(ctx *Context) error {
-	if err := p.Aliases.Transform(ctx); err != nil {
+func (c *conversion) makePlan() (err error) {
+	if c.replacements, err = override.Replacements(c.Config, c.Objects); err != nil {
 		return err
 	}
+	addresses := plan.NewAddresses(c.Config, c.Target.Features(), c.Report)
+	cluster, err := kube.Build(kube.Input{
+		Objects: c.Objects, Workloads: c.take(kube.WorkloadKinds...), Config: c.Config, Replacements: c.replacements,
+		Report: c.Report, Node: addresses, Taken: c.draft.Project.TakenNames(),
+	})
+	if err != nil {
+		return err
+	}
+	c.take("Service")
+	for _, s := range cluster.Services {
+		s.Claimed = slices.ContainsFunc(c.claimed, s.Object.Is)
+	}
+	c.Target.Admit(cluster, c.Report)
+	support.Check(cluster, c.Report)
+	c.draft.Cluster = cluster
+	c.plan, err = plan.New(plan.Input{
+		Cluster: cluster, Addresses: addresses, Features: c.Target.Features(), ChartVersion: c.ChartVersion, Config: c.Config, State: c.State, Report: c.Report,
+	})
+	return err
+}
+
+func (c *conversion) buildProject() (err error) {
+	project := c.draft.Project
+	// Compose puts a service's name in DNS, so no helper may have the name of a Kubernetes Service.
+	project.Names = c.plan.Names
+	for _, s := range c.plan.Services {
+		project.Names.Reserve(s.Object.Name)
+	}
+	if c.Config.Network != "" {
+		project.Networks[model.DefaultNetwork] = &model.Network{Name: c.Config.Network, External: true}
+	}
+	for _, service := range override.Given(c.Config) {
+		project.ReservePorts(service.Ports...)
+	}
+	c.finish, err = c.Target.Build(&targets.Input{Plan: c.plan, Project: project, Config: c.Config, Report: c.Report, Secrets: c.Secrets})
 	// Linux refuses a hostname of over 63 characters.
-	for name, service := range ctx.Project.Services {
+	for name, service := range project.Services {
 		if len(name) > kube.MaxLabel && service.Hostname == "" && service.NetworkMode == "" {
 			service.Hostname = kube.Hostname(name)
+		}
+	}
+	return err
+}
+
+func (c *conversion) ingressInput() *ingress.Input {
+	return &ingress.Input{
+		Objects: c.Objects, Cluster: c.plan.Cluster, Config: c.Config, State: c.State, Report: c.Report, Secrets: c.Secrets, Project: c.draft.Project,
+	}
+}
+
+// readRoutes stands in for the controllers of Ingresses and Gateways. It is the last stage that reads objects.
+func (c *conversion) readRoutes() (err error) {
+	var ingresses, gateways []*ingress.Route
+	if c.Config.Enabled("ingress", true) {
+		rewriters := enabled(c.Config, c.RewriterOrder())
+		c.take(kindsOf(rewriters)...)
+		ingresses, err = ingress.Read(c.ingressInput(), c.take(ingress.Kinds...), rewriters)
+	}
+	if err == nil && c.Config.Enabled("gateway", true) {
+		gateways, err = gateway.Read(c.ingressInput(), c.take(gateway.Kinds...))
+	}
+	c.draft.Routes = slices.Concat(c.draft.Routes, ingresses, gateways)
+	c.indexSecrets()
+	c.reportUnconverted()
+	return err
+}
+
+// replaceTexts edits variables and upstreams. Mounted files had their replacements when they were projected.
+func (c *conversion) replaceTexts() error {
+	if len(c.replacements) == 0 {
+		return nil
+	}
+	for _, service := range c.draft.Project.Services {
+		for name, value := range service.Environment {
+			var secret bool
+			if service.Environment[name], secret = c.replacements.Apply(value); secret {
+				service.Hide("environment." + name)
+			}
+		}
+	}
+	for _, route := range c.draft.Routes {
+		var secret bool
+		if route.Upstream, secret = c.replacements.Apply(route.Upstream); secret {
+			return c.Config.Errorf([]string{"replacements"}, "one would put a Secret's value in the proxy's configuration, which is not private: narrow its old text")
 		}
 	}
 	return nil
 }
 
-func (p *Pipeline) transform(ctx *Context) error {
+// transform adds the proxy before the transforms, so that they see it, and configures it after them.
+func (c *conversion) transform() error {
 	started := false
-	startIngress := func() error {
-		if started || len(ctx.Routes) == 0 || p.Ingress == nil || !ctx.Config.Enabled(p.Ingress.Name(), true) {
+	startProxy := func() error {
+		if started || len(c.draft.Routes) == 0 || !plugin.Enabled(c.Config, c.Ingress) {
 			return nil
 		}
 		started = true
-		return p.Ingress.Start(ctx)
+		return c.Ingress.Start(c.ingressInput(), c.draft.Routes)
 	}
-	if err := startIngress(); err != nil {
+	if err := startProxy(); err != nil {
 		return err
 	}
-	for _, t := range enabled(ctx, p.TransformOrder()) {
-		if err := t.Transform(ctx); err != nil {
+	for _, t := range enabled(c.Config, c.TransformOrder()) {
+		if err := t.Transform(c.draft); err != nil {
 			return err
 		}
 	}
-	ctx.indexSecrets()
+	c.indexSecrets()
 	// A transform may have added the first route.
-	if err := startIngress(); err != nil || !started {
+	if err := startProxy(); err != nil || !started {
 		return err
 	}
-	return p.Ingress.Configure(ctx)
+	return c.Ingress.Configure(c.ingressInput(), c.draft.Routes)
 }
 
-func (p *Pipeline) finish(ctx *Context) error {
-	if err := applyOverrides(ctx); err != nil {
+func (c *conversion) override() error {
+	return override.Apply(c.draft.Project, c.Config, c.Objects, c.Report)
+}
+
+func (c *conversion) isolate() error { return isolate.Apply(c.draft.Project, c.Config, c.Report) }
+
+func (c *conversion) revise() error {
+	revisions, err := revision.New(revision.Input{Plan: c.plan, Project: c.draft.Project, Config: c.Config, State: c.State, Replacements: c.replacements})
+	if err != nil {
 		return err
 	}
-	for _, t := range enabled(ctx, p.Finishers) {
-		if err := t.Transform(ctx); err != nil {
-			return err
-		}
-	}
-	for _, service := range ctx.Project.Services {
-		if role := service.Origin.Role; role != compose.RoleProxy && role != compose.RoleForwarder && role != compose.RoleHelper {
+	return errors.Join(c.finish(revisions), revisions.Save())
+}
+
+func (c *conversion) checkNotEmpty() error {
+	for _, service := range c.draft.Project.Services {
+		if role := service.Origin.Role; role != model.RoleProxy && role != model.RoleForwarder && role != model.RoleHelper {
 			return nil
 		}
 	}
-	switch cluster := ctx.Cluster; {
-	case len(cluster.Workloads) > 0:
+	switch {
+	case len(c.plan.ClusterOnly) > 0:
+		return fmt.Errorf("%w: all workloads are excluded, as software that only works in a cluster: to run them anyway, write \"exclude: []\" to %s",
+			ErrNothingToRun, c.Config.File)
+	case len(c.plan.Workloads) > 0:
 		return fmt.Errorf("%w: no workload is left that has a replica", ErrNothingToRun)
-	case cluster.Excluded > 0:
-		return fmt.Errorf("%w: all workloads are excluded (see exclude in %s)", ErrNothingToRun, ctx.Config.File)
+	case c.plan.Excluded > 0:
+		return fmt.Errorf("%w: all workloads are excluded (see exclude in %s)", ErrNothingToRun, c.Config.File)
 	}
 	return fmt.Errorf("%w: the input has no workload", ErrNothingToRun)
-}
-
-func (p *Pipeline) reportUnusedSettings(ctx *Context) {
-	for _, name := range slices.Sorted(maps.Keys(ctx.Config.Extensions)) {
-		if !named(p.ConverterOrder(), name) && !named(p.TransformOrder(), name) && !named(p.Finishers, name) &&
-			!named(p.Rewriters, name) && !named(p.Extensions.Rewriters, name) && (p.Ingress == nil || p.Ingress.Name() != name) {
-			ctx.Report.Add(unusedSettings, ctx.Config.At("extensions", name), "extensions."+name, "")
-		}
-	}
-}
-
-type hasName interface{ Name() string }
-
-func named[T hasName](steps []T, name string) bool {
-	return slices.ContainsFunc(steps, func(step T) bool { return step.Name() == name })
-}
-
-func withExtensions[T hasName](extensions, builtIn []T) []T {
-	kept := slices.DeleteFunc(slices.Clone(builtIn), func(step T) bool { return named(extensions, step.Name()) })
-	return slices.Concat(extensions, kept)
-}
-
-func byPriority[T Step](steps []T) []T {
-	return slices.SortedStableFunc(slices.Values(steps), func(a, b T) int { return cmp.Compare(a.Priority(), b.Priority()) })
-}
-
-func enabled[T hasName](ctx *Context, steps []T) []T {
-	return slices.DeleteFunc(slices.Clone(steps), func(step T) bool { return !Enabled(ctx.Config, step) })
 }

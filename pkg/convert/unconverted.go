@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 )
 
@@ -48,17 +47,17 @@ var unconverted = map[string]*report.Code{
 	"NetworkPolicy.networking.k8s.io": &policyDropped,
 }
 
-func reportUnconverted(ctx *Context, taken map[*manifest.Object]bool) {
-	for _, o := range ctx.Objects.All() {
+func (c *conversion) reportUnconverted() {
+	for _, o := range c.Objects.All() {
 		for _, field := range o.Unknown {
-			ctx.Report.Add(fieldUnknown, o.Subject(), field, "")
+			c.Report.Add(fieldUnknown, o.Subject(), field, "")
 		}
 		switch code, known := unconverted[o.Type()]; {
-		case taken[o]:
+		case c.taken[o]:
 		case !known:
-			ctx.Report.Add(kindUnknown, o.Subject(), "", "")
+			c.Report.Add(kindUnknown, o.Subject(), "", "")
 		case code != nil:
-			ctx.Report.Add(*code, o.Subject(), "", "")
+			c.Report.Add(*code, o.Subject(), "", "")
 		}
 	}
 }

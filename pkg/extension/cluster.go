@@ -6,20 +6,24 @@ import (
 	"go.starlark.net/starlark"
 	corev1 "k8s.io/api/core/v1"
 
+	"dekube/pkg/config"
 	"dekube/pkg/extension/script"
 	"dekube/pkg/kube"
 	"dekube/pkg/manifest"
+	"dekube/pkg/override"
 )
 
-// cluster gives what would run. Converters come before that is settled, and get a preview.
 func (s *session) cluster() (_ *kube.Cluster, err error) {
-	if len(s.Cluster.Services)+len(s.Cluster.Pods) > 0 {
-		return s.Cluster, nil
-	}
 	if s.preview == nil {
-		s.preview, _, err = s.Preview(s.Objects.Of(kube.WorkloadKinds...))
+		s.preview, err = s.Preview()
 	}
 	return s.preview, err
+}
+
+// replacements leaves out the value of a Secret that a later step is yet to add.
+func (s *session) replacements() config.Replacements {
+	filled, _ := override.Replacements(s.Config, s.Objects)
+	return filled
 }
 
 // showAliases gives, for each Service whose name is not its workload's, the service that it leads to.

@@ -9,21 +9,22 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/extension/script"
+	"dekube/pkg/ingress"
+	"dekube/pkg/model"
 	"dekube/pkg/report"
 )
 
 // routeKey holds the rest of a route, such as who may use it, so that a copy of an entry keeps that.
 const routeKey = "_route"
 
-type routeHandle = script.Opaque[*convert.Route]
+type routeHandle = script.Opaque[*ingress.Route]
 
 // entry is the part of a route that scripts see.
 type entry struct {
 	Host            string            `yaml:"host"`
 	Path            string            `yaml:"path"`
-	PathType        convert.PathType  `yaml:"path_type"`
+	PathType        ingress.PathType  `yaml:"path_type"`
 	Upstream        string            `yaml:"upstream"`
 	Scheme          string            `yaml:"scheme"`
 	ServerCASecret  string            `yaml:"server_ca_secret"`
@@ -39,11 +40,11 @@ var entryKeys = []string{
 	"response_headers", "max_body_size", "extra_directives",
 }
 
-func showEntries(routes []*convert.Route) *starlark.List {
+func showEntries(routes []*ingress.Route) *starlark.List {
 	list := make([]starlark.Value, len(routes))
 	for i, r := range routes {
 		fields := map[string]any{
-			"host": r.Host, "path": cmp.Or(r.Path, "/"), "upstream": r.Upstream, "scheme": cmp.Or(r.Scheme, convert.SchemeHTTP),
+			"host": r.Host, "path": cmp.Or(r.Path, "/"), "upstream": r.Upstream, "scheme": cmp.Or(r.Scheme, ingress.SchemeHTTP),
 			routeKey: &routeHandle{Held: r},
 		}
 		for key, text := range map[string]string{
@@ -69,16 +70,16 @@ func showEntries(routes []*convert.Route) *starlark.List {
 
 // readEntries turns entries into routes. A new entry with the host and path of one of the usual
 // routes compares paths as that one does.
-func (s *session) readEntries(value starlark.Value, usual []*convert.Route) ([]*convert.Route, error) {
+func (s *session) readEntries(value starlark.Value, usual []*ingress.Route) ([]*ingress.Route, error) {
 	items, err := elements(value)
 	if err != nil {
 		return nil, fmt.Errorf("the entries: %w", err)
 	}
-	pathTypes := map[[2]string]convert.PathType{}
+	pathTypes := map[[2]string]ingress.PathType{}
 	for _, r := range slices.Backward(usual) {
 		pathTypes[[2]string{r.Host, r.Path}] = r.PathType
 	}
-	routes := make([]*convert.Route, len(items))
+	routes := make([]*ingress.Route, len(items))
 	for i, item := range items {
 		if routes[i], err = s.readEntry(item, pathTypes); err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
@@ -87,12 +88,12 @@ func (s *session) readEntries(value starlark.Value, usual []*convert.Route) ([]*
 	return routes, nil
 }
 
-func (s *session) readEntry(item starlark.Value, pathTypes map[[2]string]convert.PathType) (*convert.Route, error) {
+func (s *session) readEntry(item starlark.Value, pathTypes map[[2]string]ingress.PathType) (*ingress.Route, error) {
 	e, fields, err := s.decodeEntry(item)
 	if err != nil {
 		return nil, err
 	}
-	r := convert.Route{Source: report.Subject{File: s.extension.File}}
+	r := ingress.Route{Source: report.Subject{File: s.extension.File}}
 	if len(s.subjects) == 1 {
 		r.Source = s.subjects[0].Subject()
 	}
@@ -112,7 +113,7 @@ func (s *session) readEntry(item starlark.Value, pathTypes map[[2]string]convert
 	r.Host, r.Path, r.PathType, r.Upstream, r.Scheme = e.Host, e.Path, e.PathType, e.Upstream, e.Scheme
 	r.ServerCASecret, r.ServerSNI, r.StripPrefix = e.ServerCASecret, e.ServerSNI, e.StripPrefix
 	r.ResponseHeaders.Set, r.ExtraDirectives = e.ResponseHeaders, e.ExtraDirectives
-	if r.MaxBodySize, err = convert.ParseSize(cmp.Or(e.MaxBodySize, "0")); err != nil {
+	if r.MaxBodySize, err = ingress.ParseSize(cmp.Or(e.MaxBodySize, "0")); err != nil {
 		return nil, fmt.Errorf("max_body_size: %w", err)
 	}
 	if r.Upstream == "" && r.Status == 0 && r.Redirect == nil {
@@ -137,10 +138,15 @@ func (s *session) decodeEntry(item starlark.Value) (e entry, fields map[string]a
 		return e, nil, errors.New("response_headers must be a dict of strings, extra_directives a list of strings, and the other keys strings")
 	}
 	if e.PathType == "prefix" {
-		e.PathType = convert.PathPrefix
+		e.PathType = ingress.PathPrefix
 	}
-	if !slices.Contains([]convert.PathType{convert.PathPrefix, convert.PathExact, convert.PathBegins, convert.PathRegex}, e.PathType) {
+	if !slices.Contains([]ingress.PathType{ingress.PathPrefix, ingress.PathExact, ingress.PathBegins, ingress.PathRegex}, e.PathType) {
 		return e, nil, errors.New("path_type: use prefix, exact, begins or regex")
 	}
 	return e, fields, nil
+}
+
+// fits decodes some data, and tells whether the type of into can hold all of it.
+func fits(data, into any) bool {
+	return model.Literal(data).Decode(into) == nil
 }

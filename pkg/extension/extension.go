@@ -12,9 +12,9 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/extension/library"
 	"dekube/pkg/extension/script"
+	"dekube/pkg/plugin"
 	"dekube/pkg/report"
 )
 
@@ -41,14 +41,14 @@ type extension struct {
 func (e *extension) Name() string  { return e.name }
 func (e *extension) Priority() int { return e.priority }
 
-// Source implements convert.Sourced.
+// Source implements plugin.Sourced.
 func (e *extension) Source() string { return e.File }
 
 // pythonic matches the statements that a file ported from Python most often still has.
 var pythonic = regexp.MustCompile(`\b(class|import|from|try|except|with|raise|del|is|assert|global|yield|self|isinstance|open)\b|\bf["']`)
 
 func start(file string, sources map[string][]byte) (*extension, error) {
-	e := &extension{name: strings.TrimSuffix(filepath.Base(file), ".star"), priority: convert.PriorityDefault, counts: map[report.Code]int{}}
+	e := &extension{name: strings.TrimSuffix(filepath.Base(file), ".star"), priority: plugin.DefaultPriority, counts: map[report.Code]int{}}
 	predeclared := library.Modules(func(from, to string) {
 		if e.session != nil {
 			e.secrets.follow(from, to)
@@ -98,7 +98,7 @@ var contracts = map[string][]string{
 }
 
 // addTo reads what the file defines.
-func (e *extension) addTo(loaded *convert.Extensions) error {
+func (e *extension) addTo(loaded *plugin.Extensions) error {
 	kinds, err := e.readSettings()
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.File, err)

@@ -10,10 +10,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/extension/script"
 	"dekube/pkg/kube"
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
 	"dekube/pkg/report"
 )
 
@@ -22,8 +22,6 @@ var tooLate = report.Code{
 	Title:  "A transform changes a key of a ConfigMap or Secret that pods have read already, and no mounted file follows",
 	Remedy: "Change the services' environment or ctx.files in the transform, or change the object in a converter.",
 }
-
-func isPrivate(name string) bool { return strings.HasPrefix(name, compose.SecretsFolder+"/") }
 
 func (s *session) showFiles() (starlark.Value, error) {
 	var names []string
@@ -34,7 +32,7 @@ func (s *session) showFiles() (starlark.Value, error) {
 	}
 	return script.NewTable(names, func(name string) starlark.Value {
 		text := string(s.Project.Files[name].Data)
-		if isPrivate(name) {
+		if model.IsPrivate(name) {
 			s.secrets.expose(text)
 		}
 		return starlark.String(text)
@@ -79,25 +77,25 @@ func (s *session) writeFile(name, text string) error {
 	switch {
 	case exists:
 	// Names that start with a dot or an underscore are the program's own.
-	case top != compose.ConfigMapsFolder && top != compose.SecretsFolder, path.Clean(name) != name, !manifest.IsLocalPath(name),
+	case top != model.ConfigMapsFolder && top != model.SecretsFolder, path.Clean(name) != name, !manifest.IsLocalPath(name),
 		rest == "", rest[0] == '.', rest[0] == '_':
 		return errors.New("a new file needs a plain path in configmaps/ or secrets/, such as configmaps/web/extra.conf")
 	}
-	if !isPrivate(name) && s.secrets.holdsLong(text, string(file.Data)) {
+	if !model.IsPrivate(name) && s.secrets.holdsLong(text, string(file.Data)) {
 		return errors.New("it would hold a value from a Secret: write it under secrets/, and mount that")
 	}
-	s.Project.Files[name] = compose.File{Data: []byte(text), Mode: cmp.Or(file.Mode, 0o644)}
+	s.Project.Files[name] = model.File{Data: []byte(text), Mode: cmp.Or(file.Mode, 0o644)}
 	return nil
 }
 
 // updateMounted carries a late change of a ConfigMap or Secret into the folder that pods mount.
 func (s *session) updateMounted(old, now *manifest.Object) error {
-	if old == nil || len(s.Cluster.Pods) == 0 {
+	if old == nil || s.Cluster == nil || len(s.Cluster.Pods) == 0 {
 		return nil
 	}
 	before, after := old.Data(), now.Data()
 	folder := ""
-	for _, top := range []string{compose.ConfigMapsFolder, compose.SecretsFolder} {
+	for _, top := range []string{model.ConfigMapsFolder, model.SecretsFolder} {
 		for key, data := range before {
 			if file, ok := s.Project.Files[top+"/"+old.Name+"/"+key]; ok && bytes.Equal(file.Data, s.replaced(data)) {
 				folder = top + "/" + old.Name + "/"
@@ -124,7 +122,7 @@ func (s *session) updateMounted(old, now *manifest.Object) error {
 
 func (s *session) replaced(data []byte) []byte {
 	if kube.IsText(data) {
-		text, _ := s.Config.Replace(string(data))
+		text, _ := s.replacements().Apply(string(data))
 		return []byte(text)
 	}
 	return data
@@ -133,7 +131,7 @@ func (s *session) replaced(data []byte) []byte {
 // provideFiles writes the folder of a ConfigMap or Secret that a script mounts by its usual path.
 func (s *session) provideFiles(source string) error {
 	parts := strings.Split(path.Clean(source), "/")
-	kind := map[string]string{compose.ConfigMapsFolder: "ConfigMap", compose.SecretsFolder: "Secret"}[parts[0]]
+	kind := map[string]string{model.ConfigMapsFolder: "ConfigMap", model.SecretsFolder: "Secret"}[parts[0]]
 	if kind == "" || len(parts) < 2 {
 		return nil
 	}

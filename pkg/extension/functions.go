@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"dekube/pkg/extension/script"
+	"dekube/pkg/kube"
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 )
@@ -68,7 +69,7 @@ func (s *session) applyReplacements(c *script.Call) (starlark.Value, error) {
 		return nil, err
 	}
 	if given == s {
-		replaced, _ := s.Config.Replace(text)
+		replaced, _ := s.replacements().Apply(text)
 		return starlark.String(replaced), nil
 	}
 	items, err := elements(given)
@@ -135,7 +136,7 @@ func (s *session) environment(container any, namespace string) (starlark.Value, 
 	} else if err != nil {
 		return nil, err
 	}
-	variables, err := s.Environment(pod)
+	variables, err := kube.Environment(kube.Input{Objects: s.Objects, Config: s.Config}, pod)
 	var list []any
 	for _, name := range sortedKeys(variables) {
 		if variables[name].Secret {

@@ -14,8 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/manifest"
+	"dekube/pkg/plugin"
 	"dekube/pkg/report"
 )
 
@@ -29,7 +30,7 @@ var notPorted = report.Code{
 
 // Load runs the *.star files in a folder, and in the folders just below it. A file whose name
 // starts with an underscore is only for others to load, and hidden ones are skipped.
-func Load(folder string) (loaded convert.Extensions, err error) {
+func Load(folder string) (loaded plugin.Extensions, err error) {
 	files, err := list(folder, 1)
 	if err != nil {
 		return loaded, fmt.Errorf("--extensions-dir: %w", err)
@@ -60,8 +61,9 @@ func Load(folder string) (loaded convert.Extensions, err error) {
 			return loaded, err
 		}
 	}
-	// Rewriters have no priority of their own in the pipeline, which asks them in this order.
-	slices.SortStableFunc(loaded.Rewriters, func(a, b convert.Rewriter) int { return cmp.Compare(a.(*rewriter).priority, b.(*rewriter).priority) })
+	// The pipeline runs converters, and asks rewriters, in this order.
+	slices.SortStableFunc(loaded.Converters, func(a, b plugin.Converter) int { return cmp.Compare(a.(*converter).priority, b.(*converter).priority) })
+	slices.SortStableFunc(loaded.Rewriters, func(a, b ingress.Rewriter) int { return cmp.Compare(a.(*rewriter).priority, b.(*rewriter).priority) })
 	return loaded, nil
 }
 

@@ -3,7 +3,7 @@ package extension
 import (
 	"strings"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/plugin"
 	"dekube/pkg/redact"
 )
 
@@ -11,7 +11,7 @@ import (
 // anywhere. A text counts as secret if it shares a run of characters with a value that the script
 // was shown, unless that run is public too: in the script's source, or in a name of the project.
 type secrets struct {
-	ctx      *convert.Context
+	ctx      *plugin.Draft
 	literals []string
 	// exposed holds the values that are not yet in hidden.
 	exposed []string

@@ -1,19 +1,19 @@
 package extension
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"go.starlark.net/starlark"
 	"gopkg.in/yaml.v3"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
 	"dekube/pkg/extension/script"
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
 )
 
 func (s *session) showServices() *script.Table {
@@ -36,8 +36,8 @@ func (s *session) showServices() *script.Table {
 }
 
 // exposeKey notes the Secrets' values in a key such as command. Short words there are flags.
-func (s *session) exposeKey(service *compose.Service, key string, value starlark.Value) {
-	if !service.Private[key] && !compose.MayCarry(key) {
+func (s *session) exposeKey(service *model.Service, key string, value starlark.Value) {
+	if !service.Private[key] && !model.MayCarry(key) {
 		return
 	}
 	plain, _ := new(script.Reader).Plain(value)
@@ -48,8 +48,8 @@ func (s *session) exposeKey(service *compose.Service, key string, value starlark
 	})
 }
 
-func serviceValue(service *compose.Service) *starlark.Dict {
-	return nodeValue(service.Node()).(*starlark.Dict)
+func serviceValue(service *model.Service) *starlark.Dict {
+	return nodeValue(model.Literal(service)).(*starlark.Dict)
 }
 
 func nodeValue(n *yaml.Node) starlark.Value {
@@ -66,6 +66,8 @@ func nodeValue(n *yaml.Node) starlark.Value {
 			items[i] = nodeValue(item)
 		}
 		return starlark.NewList(items)
+	case model.Unset(n):
+		return starlark.None
 	case n.Tag == "!!str":
 		return starlark.String(n.Value)
 	}
@@ -98,7 +100,7 @@ const longestName = 200
 // name stays what it was, and so does a name whose dict was replaced.
 func (s *session) readServices(changes []script.Change) error {
 	services := s.Project.Services
-	bases := make([]*compose.Service, len(changes))
+	bases := make([]*model.Service, len(changes))
 	gone := map[string]bool{}
 	for _, change := range changes {
 		gone[change.Key] = change.Value == nil
@@ -118,7 +120,7 @@ func (s *session) readServices(changes []script.Change) error {
 			return fmt.Errorf("%q cannot name a service: use letters, digits, dots, dashes and underscores, and nothing from a Secret", change.Key)
 		}
 		if services[change.Key] = bases[i]; bases[i] == nil {
-			services[change.Key] = &compose.Service{Origin: compose.Origin{Role: compose.RoleExtra}}
+			services[change.Key] = &model.Service{Origin: model.Origin{Role: model.RoleExtra}}
 		}
 	}
 	// All are compared before any is changed, since a network's keys move to another service.
@@ -176,11 +178,20 @@ func (s *session) apply(e edit) error {
 	if err != nil {
 		return err
 	}
-	if plain, err = setKey(service, e.key, plain); err != nil {
+	var value *yaml.Node
+	if plain != nil {
+		value = model.Literal(plain)
+	}
+	texts(plain, func(text string) {
+		if !utf8.ValidString(text) {
+			err = errors.New("it holds bytes that are no text")
+		}
+	})
+	if err = cmp.Or(err, service.Set(e.key, value)); err != nil {
 		return err
 	}
-	switch entries, isMap := plain.(map[string]any); {
-	case isMap && (e.key == "environment" || e.key == "labels"):
+	switch entries, isPairs := map[string]model.Pairs{"environment": service.Environment, "labels": service.Labels}[e.key]; {
+	case isPairs:
 		for name, value := range entries {
 			if old := script.TextField(e.before, name); value != old && (s.Secrets.Contains(old) || s.secrets.holds(value, old)) {
 				service.Hide(e.key + "." + name)
@@ -190,22 +201,20 @@ func (s *session) apply(e edit) error {
 		if s.secrets.holdsLong(plain, e.before.String()) {
 			return errors.New("it would put a value from a Secret into the Compose file")
 		}
-	case compose.MayCarry(e.key) && s.Secrets.Contains(e.before.String()), s.secrets.holds(plain, e.before.String()):
+	case model.MayCarry(e.key) && s.Secrets.Contains(e.before.String()), s.secrets.holds(plain, e.before.String()):
 		service.Hide(e.key)
 	}
 	return s.declare(service, e.key)
 }
 
 // declare adds what a key refers to.
-func (s *session) declare(service *compose.Service, key string) error {
+func (s *session) declare(service *model.Service, key string) error {
 	switch key {
 	case "ports":
-		if ports := compose.Child(service.Node(), key); ports != nil {
-			s.ReservePorts(ports)
-		}
+		s.Project.ReservePorts(service.Ports...)
 	case "networks":
 		for name := range service.Networks {
-			if name != compose.DefaultNetwork {
+			if name != model.DefaultNetwork {
 				s.Project.Network(name)
 			}
 		}
@@ -220,14 +229,24 @@ func (s *session) declare(service *compose.Service, key string) error {
 }
 
 // moveNetworkKeys hands ports and the like to the service that owns a pod's network, since Docker
-// takes them only from that one.
-func (s *session) moveNetworkKeys(service *compose.Service) {
-	name, joins := strings.CutPrefix(service.NetworkMode, "service:")
-	owner := s.Project.Services[name]
-	if !joins || owner == nil || owner.Origin.Role != compose.RoleSandbox {
+// takes them only from that one. Lists are added to what the owner has.
+func (s *session) moveNetworkKeys(service *model.Service) {
+	owner := s.Project.NetworkOwner(service)
+	if owner == nil || owner.Origin.Role != model.RoleSandbox {
 		return
 	}
-	for _, key := range convert.NetworkKeys {
-		moveKey(service, owner, key)
+	for name, place := range service.Networks {
+		place.Aliases = slices.Concat(owner.Attach(name).Aliases, place.Aliases)
+	}
+	for pair := range slices.Chunk(model.Literal(service).Content, 2) {
+		if key, value := pair[0].Value, pair[1]; slices.Contains(model.NetworkKeys, key) {
+			if earlier := owner.Get(key); earlier != nil && earlier.Kind == yaml.SequenceNode {
+				value.Content = append(earlier.Content, value.Content...)
+			}
+			if service.Private[key] {
+				owner.Hide(key)
+			}
+			_, _ = owner.Merge(key, value), service.Set(key, nil) // The value has been set once already.
+		}
 	}
 }

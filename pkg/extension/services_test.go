@@ -9,7 +9,7 @@ import (
 
 	. "dekube/internal/converttest"
 	"dekube/internal/property"
-	"dekube/pkg/convert"
+	"dekube/pkg/plugin"
 )
 
 func TestReadingChangesNothing(t *testing.T) {
@@ -17,7 +17,7 @@ func TestReadingChangesNothing(t *testing.T) {
 		"for name in services.keys(): services[name] = json.decode(json.encode(services[name]))")
 	f.Convert(shop...)
 	with := f.Read("compose.yml") + f.Read("Caddyfile") + f.Read("secrets/_services/my-service.yml")
-	f.Extensions = convert.Extensions{}
+	f.Extensions = plugin.Extensions{}
 	f.Convert(shop...)
 	Equal(t, "the output", with, f.Read("compose.yml")+f.Read("Caddyfile")+f.Read("secrets/_services/my-service.yml"))
 }

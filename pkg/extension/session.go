@@ -10,22 +10,23 @@ import (
 	"go.starlark.net/starlark"
 	"gopkg.in/yaml.v3"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/extension/script"
+	"dekube/pkg/ingress"
 	"dekube/pkg/kube"
 	"dekube/pkg/manifest"
+	"dekube/pkg/plugin"
 )
 
 // session is the ctx of a script: its view of a conversion, and the way back for what it changes.
 type session struct {
 	script.Opaque[struct{}]
-	*convert.Context
+	*plugin.Draft
 	extension *extension
 	secrets   *secrets
 	reader    script.Reader
 	// subjects are the objects that a converter or a rewriter is called for.
 	subjects []*manifest.Object
-	ingress  *convert.Ingress
+	ingress  *ingress.Ingress
 	// shown holds the attributes that have been made.
 	shown map[string]starlark.Value
 	// serviceOf gives the name of the service that each dict was made from.
@@ -37,10 +38,10 @@ type session struct {
 	homes []string
 }
 
-func (e *extension) begin(ctx *convert.Context) *session {
+func (e *extension) begin(ctx *plugin.Draft) *session {
 	e.secrets.literals, e.secrets.ctx = e.Literals, ctx
 	e.session = &session{
-		Context: ctx, extension: e, secrets: &e.secrets,
+		Draft: ctx, extension: e, secrets: &e.secrets,
 		shown: map[string]starlark.Value{}, serviceOf: map[*starlark.Dict]string{}, objectOf: map[tableKey]*manifest.Object{},
 	}
 	return e.session
@@ -106,7 +107,7 @@ func attributes() map[string]attribute {
 		"alias_map":            (*session).showAliases,
 		"services_by_selector": (*session).showSelectors,
 		"config":               func(s *session) (starlark.Value, error) { return showYAML(s.Config) },
-		"replacements":         func(s *session) (starlark.Value, error) { return showYAML(s.Config.Replacements) },
+		"replacements":         func(s *session) (starlark.Value, error) { return showYAML(s.replacements()) },
 		"extension_config": func(s *session) (starlark.Value, error) {
 			settings := map[string]any{}
 			err := s.Config.Settings(s.extension.name, &settings)

@@ -6,9 +6,10 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/extension/script"
+	"dekube/pkg/ingress"
 	"dekube/pkg/manifest"
+	"dekube/pkg/plugin"
 )
 
 type transform struct {
@@ -16,7 +17,7 @@ type transform struct {
 	function *starlark.Function
 }
 
-func (t *transform) Transform(ctx *convert.Context) error {
+func (t *transform) Transform(ctx *plugin.Draft) error {
 	s := t.begin(ctx)
 	services, entries := s.showServices(), showEntries(ctx.Routes)
 	return s.call(t.function, []starlark.Value{services, entries}, func(starlark.Value) (err error) {
@@ -40,7 +41,7 @@ type converter struct {
 func (c *converter) Kinds() []string { return c.kinds }
 
 // Convert calls the script once for each of its kinds that the input has.
-func (c *converter) Convert(ctx *convert.Context, objects []*manifest.Object) error {
+func (c *converter) Convert(ctx *plugin.Draft, objects []*manifest.Object) error {
 	for _, kind := range c.kinds {
 		own := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !o.Is(kind) })
 		if len(own) == 0 {
@@ -83,15 +84,15 @@ type rewriter struct {
 }
 
 // resume keeps one session for all Ingresses, so that what it shows is made once.
-func (r *rewriter) resume(ctx *convert.Context, in *convert.Ingress) *session {
-	if r.session == nil || r.session.Context != ctx || r.session.ingress == nil {
-		r.begin(ctx)
+func (r *rewriter) resume(ctx *ingress.Input, in *ingress.Ingress) *session {
+	if r.session == nil || r.session.Project != ctx.Project || r.session.ingress == nil {
+		r.begin(&plugin.Draft{Project: ctx.Project, Objects: ctx.Objects, Cluster: ctx.Cluster, Config: ctx.Config, Report: ctx.Report, Secrets: ctx.Secrets})
 	}
 	r.session.ingress, r.session.subjects = in, []*manifest.Object{in.Object}
 	return r.session
 }
 
-func (r *rewriter) Match(ctx *convert.Context, in *convert.Ingress) (matches bool, err error) {
+func (r *rewriter) Match(ctx *ingress.Input, in *ingress.Ingress) (matches bool, err error) {
 	s := r.resume(ctx, in)
 	err = s.call(r.match, []starlark.Value{s.showObject(in.Object)}, func(result starlark.Value) error {
 		matches = bool(result.Truth())
@@ -101,7 +102,7 @@ func (r *rewriter) Match(ctx *convert.Context, in *convert.Ingress) (matches boo
 }
 
 // Rewrite counts an annotation as reproduced if the script looks it up by name.
-func (r *rewriter) Rewrite(ctx *convert.Context, in *convert.Ingress) (routes []*convert.Route, err error) {
+func (r *rewriter) Rewrite(ctx *ingress.Input, in *ingress.Ingress) (routes []*ingress.Route, err error) {
 	s := r.resume(ctx, in)
 	annotations := script.NewTable(sortedKeys(in.Object.Annotations), func(key string) starlark.Value {
 		return starlark.String(in.Object.Annotations[key])

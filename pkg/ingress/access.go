@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"dekube/pkg/config"
-	"dekube/pkg/convert"
 	"dekube/pkg/report"
 )
 
@@ -42,14 +41,14 @@ type settings struct {
 	AllowUnprotected config.Patterns `yaml:"allow_unprotected"`
 }
 
-func readSettings(ctx *convert.Context) (s settings, err error) {
+func readSettings(ctx *Input) (s settings, err error) {
 	err = ctx.Config.Settings(settingsName, &s)
 	return s, err
 }
 
 // Refuse closes routes that have a restriction which cannot be reproduced, unless the user allows
 // them. They stay in place and answer 403, or a broader route would serve their paths.
-func Refuse(ctx *convert.Context, routes []*convert.Route, field, format string, args ...any) {
+func Refuse(ctx *Input, routes []*Route, field, format string, args ...any) {
 	allowed, _ := readSettings(ctx) // The converter has checked them.
 	for _, route := range routes {
 		source := route.Source
@@ -63,7 +62,7 @@ func Refuse(ctx *convert.Context, routes []*convert.Route, field, format string,
 }
 
 // Lost reports a setting that is not reproduced, and that restricts no access.
-func Lost(ctx *convert.Context, source report.Subject, field, format string, args ...any) {
+func Lost(ctx *Input, source report.Subject, field, format string, args ...any) {
 	ctx.Report.Add(settingLost, source, field, format, args...)
 }
 
@@ -103,7 +102,7 @@ func Restricts(key, value string) bool {
 }
 
 // reportUntaken accounts for every annotation that the rewriter has left.
-func reportUntaken(ctx *convert.Context, in *convert.Ingress, routes []*convert.Route) {
+func reportUntaken(ctx *Input, in *Ingress, routes []*Route) {
 	for _, key := range slices.Sorted(maps.Keys(in.Object.Annotations)) {
 		switch field := AnnotationField(key); {
 		case in.Taken(key), patterns().bookkeeping.MatchString(key):

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/kube"
 	"dekube/pkg/report"
 )
@@ -30,12 +29,12 @@ var (
 
 // appProtocols gives the scheme for each appProtocol of a Service's port that is not plain HTTP.
 var appProtocols = map[string]string{
-	"kubernetes.io/h2c": convert.SchemeH2C, "h2c": convert.SchemeH2C, "grpc": convert.SchemeH2C,
-	"kubernetes.io/wss": convert.SchemeHTTPS, "https": convert.SchemeHTTPS,
+	"kubernetes.io/h2c": SchemeH2C, "h2c": SchemeH2C, "grpc": SchemeH2C,
+	"kubernetes.io/wss": SchemeHTTPS, "https": SchemeHTTPS,
 }
 
 // Connect leads a route to a port of a Service, and reports what is wrong with that.
-func Connect(ctx *convert.Context, route *convert.Route, field, namespace, name string, port intstr.IntOrString) convert.Backend {
+func Connect(ctx *Input, route *Route, field, namespace, name string, port intstr.IntOrString) Backend {
 	service := ctx.Cluster.Service(namespace, name)
 	host, number := ctx.Cluster.Upstream(namespace, name, port)
 	_, own := ctx.Config.Services[name]
@@ -49,13 +48,13 @@ func Connect(ctx *convert.Context, route *convert.Route, field, namespace, name 
 	}
 	if number == 0 {
 		route.Status = http.StatusServiceUnavailable
-		return convert.Backend{}
+		return Backend{}
 	}
-	route.Upstream, route.Scheme = net.JoinHostPort(host, strconv.Itoa(int(number))), convert.SchemeHTTP
+	route.Upstream, route.Scheme = net.JoinHostPort(host, strconv.Itoa(int(number))), SchemeHTTP
 	if service == nil {
-		return convert.Backend{}
+		return Backend{}
 	}
-	backend := convert.Backend{Service: service.Object}
+	backend := Backend{Service: service.Object}
 	for _, p := range service.Spec.Ports {
 		if kube.IsTCP(p.Protocol) && (port == intstr.FromInt32(p.Port) || port == intstr.FromString(p.Name)) {
 			backend.Port = p
@@ -68,7 +67,7 @@ func Connect(ctx *convert.Context, route *convert.Route, field, namespace, name 
 }
 
 // Secret finds the Secret that a route from the source names, or returns nil.
-func Secret(ctx *convert.Context, source report.Subject, reference string) *corev1.Secret {
+func Secret(ctx *Input, source report.Subject, reference string) *corev1.Secret {
 	if namespace, name, qualified := strings.Cut(reference, "/"); qualified {
 		return ctx.Objects.Secret(namespace, name)
 	}

@@ -10,7 +10,6 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 )
@@ -23,38 +22,27 @@ var classUnknown = report.Code{
 	Remedy: "If the controller is one of haproxy, nginx and traefik, say so under ingress_types in dekube.yaml.",
 }
 
-// Converter hands each Ingress to the first rewriter that matches it.
-type Converter struct{}
-
-// Name implements convert.Converter.
-func (Converter) Name() string { return settingsName }
-
-// Priority puts routes after the providers, which settle what stands behind each Service.
-func (Converter) Priority() int { return convert.PriorityDefault - 100 }
-
 // Kinds has the groups of the versions before networking.k8s.io/v1 too.
-func (Converter) Kinds() []string {
-	return []string{"Ingress", "Ingress.networking.k8s.io", "Ingress.extensions"}
-}
+var Kinds = []string{"Ingress", "Ingress.networking.k8s.io", "Ingress.extensions"}
 
-// Convert implements convert.Converter.
-func (Converter) Convert(ctx *convert.Context, objects []*manifest.Object) error {
+// Read gives the routes of some Ingresses. It hands each to the first rewriter that matches it.
+func Read(ctx *Input, objects []*manifest.Object, rewriters []Rewriter) (all []*Route, _ error) {
 	if _, err := readSettings(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	classes, err := readClasses(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var ingresses []*convert.Ingress
+	var ingresses []*Ingress
 	// A certificate serves its host, whichever Ingress has the rules.
-	certificates := map[string]*convert.TLS{}
+	certificates := map[string]*TLS{}
 	for _, o := range objects {
 		spec, err := readSpec(o)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		ingresses = append(ingresses, &convert.Ingress{Object: o, Spec: spec})
+		ingresses = append(ingresses, &Ingress{Object: o, Spec: spec})
 		for _, entry := range spec.TLS {
 			for _, host := range entry.Hosts {
 				host = strings.ToLower(host)
@@ -67,9 +55,9 @@ func (Converter) Convert(ctx *convert.Context, objects []*manifest.Object) error
 	for _, in := range ingresses {
 		in.Class = classes.of(ctx, in)
 		addSpecRoutes(ctx, in)
-		routes, err := rewrite(ctx, in)
+		routes, err := rewrite(ctx, rewriters, in)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, route := range routes {
 			route.Source = cmp.Or(route.Source, in.Object.Subject())
@@ -78,13 +66,13 @@ func (Converter) Convert(ctx *convert.Context, objects []*manifest.Object) error
 			}
 		}
 		reportUntaken(ctx, in, routes)
-		ctx.Routes = append(ctx.Routes, routes...)
+		all = append(all, routes...)
 	}
-	return nil
+	return all, nil
 }
 
-func rewrite(ctx *convert.Context, in *convert.Ingress) ([]*convert.Route, error) {
-	for _, rewriter := range ctx.Rewriters {
+func rewrite(ctx *Input, rewriters []Rewriter, in *Ingress) ([]*Route, error) {
+	for _, rewriter := range rewriters {
 		matches, err := rewriter.Match(ctx, in)
 		if err != nil {
 			return nil, err
@@ -105,15 +93,15 @@ func Wildcard(host string) string {
 	return "*." + parent
 }
 
-func certificate(o *manifest.Object, entry networkingv1.IngressTLS) *convert.TLS {
+func certificate(o *manifest.Object, entry networkingv1.IngressTLS) *TLS {
 	if entry.SecretName == "" {
-		return &convert.TLS{}
+		return &TLS{}
 	}
-	return &convert.TLS{Secret: o.Namespace + "/" + entry.SecretName}
+	return &TLS{Secret: o.Namespace + "/" + entry.SecretName}
 }
 
 // unnamedCertificate finds a tls entry that applies to a route without naming its host.
-func unnamedCertificate(in *convert.Ingress, route *convert.Route) *convert.TLS {
+func unnamedCertificate(in *Ingress, route *Route) *TLS {
 	for _, entry := range in.Spec.TLS {
 		if len(entry.Hosts) == 0 || route.Host == "" && (!route.Fallback || len(in.Spec.Rules) == 0) {
 			return certificate(in.Object, entry)
@@ -123,8 +111,8 @@ func unnamedCertificate(in *convert.Ingress, route *convert.Route) *convert.TLS 
 }
 
 // pick prefers a certificate from a Secret to one that the proxy makes.
-func pick(candidates ...*convert.TLS) *convert.TLS {
-	if i := slices.IndexFunc(candidates, func(c *convert.TLS) bool { return c != nil && c.Secret != "" }); i >= 0 {
+func pick(candidates ...*TLS) *TLS {
+	if i := slices.IndexFunc(candidates, func(c *TLS) bool { return c != nil && c.Secret != "" }); i >= 0 {
 		return candidates[i]
 	}
 	return cmp.Or(candidates...)
@@ -140,7 +128,7 @@ var controllers = map[string]string{
 	"k8s.io/ingress-nginx": "nginx", "haproxy.org/ingress-controller": "haproxy", "traefik.io/ingress-controller": "traefik",
 }
 
-func readClasses(ctx *convert.Context) (classes, error) {
+func readClasses(ctx *Input) (classes, error) {
 	found := classes{rewriters: map[string]string{}}
 	for _, o := range ctx.Objects.Of("IngressClass.networking.k8s.io") {
 		var class networkingv1.IngressClass
@@ -156,7 +144,7 @@ func readClasses(ctx *convert.Context) (classes, error) {
 	return found, nil
 }
 
-func (c classes) of(ctx *convert.Context, in *convert.Ingress) string {
+func (c classes) of(ctx *Input, in *Ingress) string {
 	class, _ := in.Take(classAnnotation)
 	if name := in.Spec.IngressClassName; name != nil && *name != "" {
 		class = *name

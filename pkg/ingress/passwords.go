@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/bcrypt"
-
-	"dekube/pkg/convert"
 )
 
 // PlainPassword marks a password that is not hashed, as it does in nginx's password files.
@@ -15,7 +13,7 @@ const PlainPassword = "{PLAIN}"
 
 // Passwords gives the users of a route whose hashes the proxy can check: bcrypt, and those with
 // one of the other prefixes. If none is left, the route is refused.
-func Passwords(ctx *convert.Context, route *convert.Route, prefixes ...string) (map[string]string, error) {
+func Passwords(ctx *Input, route *Route, prefixes ...string) (map[string]string, error) {
 	usable := map[string]string{}
 	for _, user := range slices.Sorted(maps.Keys(route.BasicAuth.Users)) {
 		hash := route.BasicAuth.Users[user]
@@ -34,7 +32,7 @@ func Passwords(ctx *convert.Context, route *convert.Route, prefixes ...string) (
 	}
 	const advice = "the proxy cannot check this kind of password hash: make it with htpasswd -B"
 	if lost := len(route.BasicAuth.Users) - len(usable); len(usable) == 0 {
-		Refuse(ctx, []*convert.Route{route}, "basic auth", advice)
+		Refuse(ctx, []*Route{route}, "basic auth", advice)
 	} else if lost > 0 {
 		Lost(ctx, route.Source, "basic auth", "%d of the users cannot log in, since "+advice, lost)
 	}
@@ -44,7 +42,7 @@ func Passwords(ctx *convert.Context, route *convert.Route, prefixes ...string) (
 const hashCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789./$+="
 
 // savedHash keeps the hash between runs, since its salt would change the output each time.
-func savedHash(ctx *convert.Context, password string) (hash string, err error) {
+func savedHash(ctx *Input, password string) (hash string, err error) {
 	entry := "basic-auth/" + ctx.State.Digest([]byte(password))
 	if found, err := ctx.State.Get(entry, &hash); found || err != nil {
 		return hash, err

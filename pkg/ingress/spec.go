@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/manifest"
 )
 
@@ -68,9 +67,9 @@ func readSpec(o *manifest.Object) (*networkingv1.IngressSpec, error) {
 }
 
 // addSpecRoutes fills in the routes that need no annotation.
-func addSpecRoutes(ctx *convert.Context, in *convert.Ingress) {
-	in.Backends = map[*convert.Route]convert.Backend{}
-	add := func(route *convert.Route, backend *networkingv1.IngressBackend, field string) {
+func addSpecRoutes(ctx *Input, in *Ingress) {
+	in.Backends = map[*Route]Backend{}
+	add := func(route *Route, backend *networkingv1.IngressBackend, field string) {
 		route.Source = in.Object.Subject()
 		in.Routes = append(in.Routes, route)
 		if backend.Service == nil {
@@ -90,7 +89,7 @@ func addSpecRoutes(ctx *convert.Context, in *convert.Ingress) {
 	addFallback := func(host string) {
 		if in.Spec.DefaultBackend != nil && !hasFallback[host] {
 			hasFallback[host] = true
-			add(&convert.Route{Host: host, Path: "/", Fallback: true}, in.Spec.DefaultBackend, "spec.defaultBackend")
+			add(&Route{Host: host, Path: "/", Fallback: true}, in.Spec.DefaultBackend, "spec.defaultBackend")
 		}
 	}
 	for _, rule := range in.Spec.Rules {
@@ -99,7 +98,7 @@ func addSpecRoutes(ctx *convert.Context, in *convert.Ingress) {
 			host = ""
 		}
 		for _, p := range ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
-			route := &convert.Route{Host: host}
+			route := &Route{Host: host}
 			route.Path, route.PathType = readPath(p)
 			add(route, &p.Backend, "spec.rules.http.paths.backend")
 		}
@@ -110,16 +109,16 @@ func addSpecRoutes(ctx *convert.Context, in *convert.Ingress) {
 
 // readPath takes a path of the type ImplementationSpecific for the start of the request's path, as
 // ingress-nginx, HAProxy and Traefik all do. The controllers of clouds end a prefix with a star.
-func readPath(p networkingv1.HTTPIngressPath) (string, convert.PathType) {
+func readPath(p networkingv1.HTTPIngressPath) (string, PathType) {
 	path := cmp.Or(p.Path, "/")
 	switch ptr.Deref(p.PathType, networkingv1.PathTypeImplementationSpecific) {
 	case networkingv1.PathTypeExact:
-		return path, convert.PathExact
+		return path, PathExact
 	case networkingv1.PathTypePrefix:
-		return path, convert.PathPrefix
+		return path, PathPrefix
 	}
 	if path == "/" || strings.HasSuffix(path, "/*") {
-		return strings.TrimSuffix(path, "*"), convert.PathPrefix
+		return strings.TrimSuffix(path, "*"), PathPrefix
 	}
-	return path, convert.PathBegins
+	return path, PathBegins
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// OriginPattern gives the Origin of a convert.CORS for a list of origins, in which a star stands for
+// OriginPattern gives the Origin of a CORS for a list of origins, in which a star stands for
 // any origin, or for the first labels of a host.
 func OriginPattern(origins []string) string {
 	if len(origins) == 0 || slices.Contains(origins, "*") {
@@ -20,7 +20,7 @@ func OriginPattern(origins []string) string {
 	return "(?i:^(?:" + strings.Join(choices, "|") + ")$)"
 }
 
-// SetHeader puts a header into one of the maps of convert.HeaderEdits, which may be nil.
+// SetHeader puts a header into one of the maps of HeaderEdits, which may be nil.
 func SetHeader(headers *map[string]string, name, value string) {
 	if *headers == nil {
 		*headers = map[string]string{}
@@ -28,5 +28,5 @@ func SetHeader(headers *map[string]string, name, value string) {
 	(*headers)[http.CanonicalHeaderKey(name)] = value
 }
 
-// Literal keeps a text from being read as the template of a convert.Rewrite.
+// Literal keeps a text from being read as the template of a Rewrite.
 func Literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }

@@ -22,6 +22,8 @@ type Cluster struct {
 	Claims []*Claim
 	// Excluded counts the workloads that dekube.yaml leaves out.
 	Excluded int
+	// ClusterOnly lists the workloads that a first run leaves out by itself.
+	ClusterOnly config.Patterns
 	// Names holds the service names that are taken.
 	Names Names
 
@@ -44,8 +46,10 @@ type Input struct {
 	// Workloads are the objects to make pods of.
 	Workloads []*manifest.Object
 	Config    *config.Config
-	Report    *report.Report
-	Node      Node
+	// Replacements are those of Config, with their placeholders filled.
+	Replacements config.Replacements
+	Report       *report.Report
+	Node         Node
 	// Taken holds the names of the services that exist already.
 	Taken Names
 }
@@ -98,6 +102,7 @@ func newBuilder(in Input) *builder {
 
 // Environment gives the variables of a workload's first container, without building a Cluster.
 func Environment(in Input, workload *manifest.Object) (map[string]Value, error) {
+	in.Report, in.Node = &report.Report{}, previewNode{}
 	pod := newPod(newWorkload(workload), 0)
 	c := &Container{Container: &pod.Spec.Containers[0]}
 	pod.Containers = []*Container{c}
@@ -151,3 +156,15 @@ func (b *builder) spend(size int) error {
 	}
 	return nil
 }
+
+// Preview works out what would run, for a step that comes before the Cluster is built. Pods get
+// names in the place of addresses, and findings are dropped.
+func Preview(in Input) (*Cluster, error) {
+	in.Workloads, in.Report, in.Node = in.Objects.Of(WorkloadKinds...), &report.Report{}, previewNode{}
+	return Build(in)
+}
+
+type previewNode struct{}
+
+func (previewNode) PodIP(pod *Pod) (string, error) { return pod.Service, nil }
+func (previewNode) HostIP(pod *Pod) string         { return pod.Service }

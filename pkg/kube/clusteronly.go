@@ -58,7 +58,7 @@ func (b *builder) excludeClusterOnly(workloads []*Workload) {
 			role = "an admission webhook"
 		}
 		if role != "" {
-			b.Config.Exclude = append(b.Config.Exclude, w.Name)
+			b.cluster.ClusterOnly = append(b.cluster.ClusterOnly, w.Name)
 			b.Report.Add(excludedAtFirst, w.Object.Subject(), "", "it is %s", role)
 		}
 	}

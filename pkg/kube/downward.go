@@ -109,7 +109,7 @@ func (b *builder) resourceValue(pod *Pod, c *Container, field string, ref *corev
 	case "limits":
 		if amount = pod.Limit(container, name); amount.IsZero() && nodeCapacity[name] != "" {
 			amount = resource.MustParse(nodeCapacity[name])
-			pod.Report(b.Report, assumedCapacity, field, "%s is given as %s", ref.Resource, nodeCapacity[name])
+			pod.Diagnose(b.Report, assumedCapacity, field, "%s is given as %s", ref.Resource, nodeCapacity[name])
 		}
 	default:
 		return "", cannot(field, "the downward API has no resource %q", ref.Resource)

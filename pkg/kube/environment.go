@@ -22,7 +22,7 @@ func (b *builder) environment(pod *Pod, c *Container) error {
 			return value, true
 		}
 		text, ok := b.serviceLinks(pod)[name]
-		return Value{Text: text}, ok
+		return Value{Text: text, Given: true}, ok
 	}
 	for i := range c.Env {
 		variable := &c.Env[i]
@@ -44,8 +44,8 @@ func (b *builder) environment(pod *Pod, c *Container) error {
 	// Replacements reach the environment in a later step. An argument made from it must agree.
 	replaced := func(name string) (Value, bool) {
 		value, ok := lookup(name)
-		text, secret := b.Config.Replace(value.Text)
-		return Value{text, value.Secret || secret}, ok
+		text, secret := b.Replacements.Apply(value.Text)
+		return Value{Text: text, Secret: value.Secret || secret}, ok
 	}
 	var err error
 	if c.Entrypoint, err = ExpandAll(c.Command, replaced); err != nil {
@@ -100,7 +100,7 @@ func setVariables[T string | []byte](b *builder, c *Container, prefix string, da
 	faulty := ""
 	for key, value := range data {
 		// Of several faults, the same one is reported on every run.
-		if err := b.setVariable(c, prefix+key, Value{string(value), secret}); err != nil && (fault == nil || key < faulty) {
+		if err := b.setVariable(c, prefix+key, Value{Text: string(value), Secret: secret}); err != nil && (fault == nil || key < faulty) {
 			fault, faulty = err, key
 		}
 	}
@@ -127,6 +127,7 @@ func (b *builder) valueFrom(pod *Pod, c *Container, variable *corev1.EnvVar) (va
 	switch from := variable.ValueFrom; {
 	case from.FieldRef != nil:
 		value.Text, err = b.fieldValue(pod, field(), from.FieldRef.FieldPath)
+		value.Given = true
 		return value, true, err
 	case from.ResourceFieldRef != nil:
 		value.Text, err = b.resourceValue(pod, c, field(), from.ResourceFieldRef)
@@ -151,7 +152,7 @@ func (b *builder) valueFrom(pod *Pod, c *Container, variable *corev1.EnvVar) (va
 		if !present {
 			err = missingKey(field(), "Secret", ref.Name, ref.Key, ref.Optional)
 		}
-		return Value{string(data), true}, present, err
+		return Value{Text: string(data), Secret: true}, present, err
 	}
 	return value, variable.ValueFrom.FileKeyRef == nil, nil
 }

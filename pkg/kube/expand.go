@@ -15,7 +15,7 @@ func Expand(text string, lookup func(name string) (Value, bool)) (Value, error) 
 		return Value{Text: text}, nil
 	}
 	var out strings.Builder
-	secret, closed := false, true
+	secret, given, closed := false, false, true
 	for {
 		before, rest, found := strings.Cut(text, "$")
 		out.WriteString(before)
@@ -23,7 +23,7 @@ func Expand(text string, lookup func(name string) (Value, bool)) (Value, error) 
 			return Value{}, fmt.Errorf("a $(VAR) reference expands to more than %d MiB, which is the limit", MaxValueSize>>20)
 		}
 		if !found {
-			return Value{out.String(), secret}, nil
+			return Value{out.String(), secret, given}, nil
 		}
 		if closed && strings.HasPrefix(rest, "(") {
 			var name string
@@ -33,7 +33,7 @@ func Expand(text string, lookup func(name string) (Value, bool)) (Value, error) 
 					value.Text = "$(" + name + ")"
 				}
 				out.WriteString(value.Text)
-				secret = secret || value.Secret
+				secret, given = secret || value.Secret, given || value.Given
 				continue
 			}
 		}

@@ -6,13 +6,13 @@ import (
 )
 
 func lookUp(name string) (Value, bool) {
-	value, ok := map[string]Value{"A": {Text: "a"}, "S": {"s", true}, "LOOP": {Text: "$(A)"}}[name]
+	value, ok := map[string]Value{"A": {Text: "a"}, "S": {Text: "s", Secret: true}, "LOOP": {Text: "$(A)"}}[name]
 	return value, ok
 }
 
 func TestExpand(t *testing.T) {
 	for text, want := range map[string]Value{
-		"$(A)-$(A)": {Text: "a-a"}, "$(S)": {"s", true}, "$$(S)": {Text: "$(S)"}, "$$$(A)": {Text: "$a"}, "$$": {Text: "$"},
+		"$(A)-$(A)": {Text: "a-a"}, "$(S)": {Text: "s", Secret: true}, "$$(S)": {Text: "$(S)"}, "$$$(A)": {Text: "$a"}, "$$": {Text: "$"},
 		"$(B)": {Text: "$(B)"}, "$A ${A} $": {Text: "$A ${A} $"}, "$(A": {Text: "$(A"}, "$(A $$": {Text: "$(A $"},
 		"$(LOOP)": {Text: "$(A)"}, "$($(A))": {Text: "$($(A))"}, "$()": {Text: "$()"},
 	} {

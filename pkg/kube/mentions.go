@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,7 +61,7 @@ func (b *builder) followMentions(pod *Pod, c *Container) {
 	for _, name := range m.variables {
 		if text, ok := b.serviceLinks(pod)[name]; ok {
 			if _, set := c.Variables[name]; !set {
-				c.Variables[name] = Value{Text: text}
+				c.Variables[name] = Value{Text: text, Given: true}
 			}
 		}
 	}
@@ -127,4 +128,19 @@ func addLinks(links map[string]string, s *corev1.Service) {
 		link := prefix + "_PORT_" + number + "_" + protocol
 		links[link], links[link+"_PROTO"], links[link+"_PORT"], links[link+"_ADDR"] = address, strings.ToLower(protocol), number, s.Name
 	}
+}
+
+// sharedState matches what looks at the things that a pod's containers share besides volumes.
+var sharedState = regexp.MustCompile(`\bhostname +(-[iI]|--(all-)?ip)|\b(ip +(-\w+ +)*(a|addr|address|r|route)|ifconfig)\b|/etc/hosts|/dev/shm|/proc/(self|\d+)/ns/`)
+
+// InspectsPod tells whether the container's command, variables or files look at the pod's address,
+// or at anything else that it could tell from those of a container that runs alone.
+func (c *Container) InspectsPod() bool {
+	texts := []string{strings.Join(slices.Concat(c.Entrypoint.Text, c.Arguments.Text), " ")}
+	for _, value := range c.Variables {
+		texts = append(texts, value.Text)
+	}
+	return slices.ContainsFunc(texts, sharedState.MatchString) || slices.ContainsFunc(c.Mounts, func(m Mount) bool {
+		return m.Volume.Files != nil && slices.ContainsFunc(m.Volume.Files.Files, func(file File) bool { return sharedState.Match(file.Data) })
+	})
 }

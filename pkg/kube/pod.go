@@ -36,7 +36,7 @@ type Pod struct {
 	Services []*Service
 	// IP is the pod's fixed address, if it asked for one and the Node has one to give.
 	IP string
-	// Sandbox is the service that owns the pod's network, if the provider has added one.
+	// Sandbox is the service that owns the pod's network, if the target has added one.
 	Sandbox string
 
 	mentionsAPI bool
@@ -60,6 +60,8 @@ type Container struct {
 type Value struct {
 	Text   string
 	Secret bool
+	// Given is set if the cluster gives the value, and not the input: an address, for one.
+	Given bool
 }
 
 // Words is a command line, and whether any of it comes from a Secret.
@@ -138,8 +140,8 @@ func (p *Pod) RunAs(c *Container) (user, group *int64) {
 	return cmp.Or(own.RunAsUser, p.Security().RunAsUser), cmp.Or(own.RunAsGroup, p.Security().RunAsGroup)
 }
 
-// Report records a diagnostic about a field, given relative to the pod spec.
-func (p *Pod) Report(r *report.Report, code report.Code, field, format string, args ...any) {
+// Diagnose records a diagnostic about a field, given relative to the pod spec.
+func (p *Pod) Diagnose(r *report.Report, code report.Code, field, format string, args ...any) {
 	r.Add(code, p.Workload.Object.Subject(), p.Workload.SpecPath+"."+field, format, args...)
 }
 

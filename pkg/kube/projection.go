@@ -154,8 +154,8 @@ func (p *projector) addKeys(kind, name string, data map[string][]byte, items []c
 			}
 			continue
 		}
-		if len(p.Config.Replacements) > 0 && IsText(content) {
-			text, secret := p.Config.Replace(string(content))
+		if len(p.Replacements) > 0 && IsText(content) {
+			text, secret := p.Replacements.Apply(string(content))
 			content, p.secret = []byte(text), p.secret || secret
 		}
 		if err := p.addFile(item.Path, content, item.Mode, item.User); err != nil {

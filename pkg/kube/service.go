@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"dekube/pkg/manifest"
@@ -18,7 +19,11 @@ type Service struct {
 	Spec   *corev1.ServiceSpec
 	// Backends are the pods that it leads to.
 	Backends []*Pod
-	// Forwarder is the service that holds its names, if the provider has added one.
+	// Endpoints are the Endpoints and EndpointSlices that the input gives it.
+	Endpoints []*manifest.Object
+	// Claimed is set if an extension converts the Service.
+	Claimed bool
+	// Forwarder is the service that holds its names, if the target has added one.
 	Forwarder string
 
 	// guessed holds the numbers assumed for target ports whose name no pod declares.
@@ -171,6 +176,15 @@ func (b *builder) selectBackends() {
 		b.narrow(s)
 		for _, pod := range s.Backends {
 			pod.Services = append(pod.Services, s)
+		}
+	}
+	for _, o := range b.Objects.Of("Endpoints", "EndpointSlice") {
+		name := o.Name
+		if o.Kind == "EndpointSlice" {
+			name = o.Labels[discoveryv1.LabelServiceName]
+		}
+		if s := b.cluster.Service(o.Namespace, name); s != nil {
+			s.Endpoints = append(s.Endpoints, o)
 		}
 	}
 }

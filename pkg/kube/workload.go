@@ -49,6 +49,9 @@ func (w *Workload) Finite() bool {
 // HasHook tells whether the workload is a hook for a Helm event.
 func (w *Workload) HasHook(event string) bool { return slices.Contains(w.Hooks, event) }
 
+// RunsOnUpgrade tells whether the workload is a hook for upgrades.
+func (w *Workload) RunsOnUpgrade() bool { return w.HasHook("pre-upgrade") || w.HasHook("post-upgrade") }
+
 // Profiles names the occasions on which a workload runs that an install does not start.
 func (w *Workload) Profiles() []string {
 	switch {
@@ -112,9 +115,10 @@ func (b *builder) workloads() ([]*Workload, error) {
 	if b.Config.FirstRun {
 		b.excludeClusterOnly(all)
 	}
+	exclude := slices.Concat(b.Config.Exclude, b.cluster.ClusterOnly)
 	var running []*Workload
 	for _, w := range all {
-		if b.Config.Exclude.Match(w.Name) || b.Config.Exclude.Match(w.Object.Name) {
+		if exclude.Match(w.Name) || exclude.Match(w.Object.Name) {
 			b.cluster.Excluded++
 			continue
 		}

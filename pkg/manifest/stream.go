@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +18,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"dekube/pkg/report"
+	"dekube/pkg/yamltree"
 )
 
 // Limits on input. The API server takes objects of up to 3 MiB, but a List holds many.
@@ -27,7 +27,6 @@ const (
 	MaxDocumentSize = 32 << 20
 	MaxObjects      = 100_000
 	maxValues       = 1_000_000
-	maxDepth        = 200
 	// aliasAllowance is what the YAML aliases of one file may add to its size.
 	aliasAllowance = 32 << 20
 )
@@ -57,8 +56,7 @@ func Read(data []byte, file string) ([]*Object, error) {
 	if len(documents) > MaxObjects {
 		return nil, tooMany(whole)
 	}
-	r := reader{file: file}
-	r.allowance.Store(aliasAllowance)
+	r := reader{file: file, aliases: yamltree.Expander{Allowance: aliasAllowance}}
 	objects, faults := make([][]*Object, len(documents)), make([]error, len(documents))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -185,8 +183,8 @@ func isMarker(line []byte) bool {
 }
 
 type reader struct {
-	file      string
-	allowance atomic.Int64
+	file    string
+	aliases yamltree.Expander
 }
 
 // pullNotice is what Helm prints before the manifests of a chart from an OCI registry.
@@ -209,10 +207,14 @@ func (r *reader) read(d document, isJSON bool) ([]*Object, error) {
 	if len(root.Content) == 0 || root.Content[0].Tag == "!!null" {
 		return nil, nil
 	}
-	w := jsonWriter{out: make([]byte, 0, len(d.text)), allowance: &r.allowance}
-	if fault := w.value(root.Content[0], 0); fault != nil {
-		at.Line += fault.line - 1
-		return nil, &Error{Subject: at, Reason: fault.reason}
+	w := jsonWriter{out: make([]byte, 0, len(d.text))}
+	fault := r.aliases.Expand(root.Content[0])
+	if fault == nil {
+		fault = w.value(root.Content[0])
+	}
+	if fault != nil {
+		at.Line += fault.Line - 1
+		return nil, &Error{Subject: at, Reason: fault.Reason}
 	}
 	objects, err := decodeAny(bytes.Clone(w.out), r.file, d.line)
 	if e := (*Error)(nil); errors.As(err, &e) && len(objects) == 0 { // In a List, the path does not tell the item.

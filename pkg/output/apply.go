@@ -7,14 +7,13 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
-	"dekube/pkg/compose"
+	"dekube/pkg/model"
 )
 
 // Apply makes the plan's changes, and saves the state.
@@ -30,7 +29,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 	return nil
 }
 
-func (p *Plan) apply(ctx context.Context) (err error) {
+func (p *Plan) apply(ctx context.Context) error {
 	f := p.folder
 	state, err := f.State.Bytes()
 	if err != nil {
@@ -40,28 +39,15 @@ func (p *Plan) apply(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(f.dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, root.Close()) }()
-	t := &transaction{root: root, made: map[string]bool{".": true}}
-	if err := t.closeFolders(p.next); err != nil {
-		return err
-	}
-	if err := root.RemoveAll(stagingFolder); err != nil {
-		return err
-	}
-	if len(p.writes)+len(p.removals) == 0 && bytes.Equal(state, f.savedState) && bytes.Equal(final, f.ledger.saved) {
-		return nil
-	}
-	defer func() {
-		if err != nil {
-			t.rollBack()
+	return transact(f.dir, stagingFolder, func(t *transaction) error {
+		if err := t.closeFolders(p.next); err != nil {
+			return err
 		}
-		err = errors.Join(err, root.RemoveAll(stagingFolder))
-	}()
-	return p.commit(ctx, t, state, final)
+		if len(p.writes)+len(p.removals) == 0 && bytes.Equal(state, f.savedState) && bytes.Equal(final, f.ledger.saved) {
+			return nil
+		}
+		return p.commit(ctx, t, state, final)
+	})
 }
 
 func (p *Plan) commit(ctx context.Context, t *transaction, state, final []byte) error {
@@ -73,18 +59,14 @@ func (p *Plan) commit(ctx context.Context, t *transaction, state, final []byte) 
 	if err != nil {
 		return err
 	}
-	if err := t.root.Mkdir(stagingFolder, 0o700); err != nil {
+	if err := t.begin(); err != nil {
 		return err
 	}
-	if t.staging, err = t.root.OpenRoot(stagingFolder); err != nil {
-		return err
-	}
-	defer t.staging.Close()
 	// Only the state must outlive a power cut: the rest can be made again. Waiting for the disk
 	// takes as long as staging a small project, so they go side by side.
 	var saving errgroup.Group
 	if !bytes.Equal(state, p.folder.savedState) {
-		saving.Go(func() error { return t.stage("state", compose.File{Data: state, Mode: 0o600}, true) })
+		saving.Go(func() error { return t.stage("state", model.File{Data: state, Mode: 0o600}, true) })
 	}
 	if err := cmp.Or(p.stageFiles(ctx, t, transition, final), saving.Wait()); err != nil {
 		return err
@@ -105,7 +87,7 @@ func (p *Plan) commit(ctx context.Context, t *transaction, state, final []byte) 
 		}
 	}
 	for i, c := range p.writes {
-		if err := t.install(stagingFolder+"/"+strconv.Itoa(i), c); err != nil {
+		if err := t.install(strconv.Itoa(i), c); err != nil {
 			return err
 		}
 	}
@@ -120,7 +102,7 @@ func (p *Plan) commit(ctx context.Context, t *transaction, state, final []byte) 
 
 func (p *Plan) stageFiles(ctx context.Context, t *transaction, transition, final []byte) error {
 	for name, data := range map[string][]byte{"transition": transition, "final": final} {
-		if err := t.stage(name, compose.File{Data: data, Mode: 0o600}, false); err != nil {
+		if err := t.stage(name, model.File{Data: data, Mode: 0o600}, false); err != nil {
 			return err
 		}
 	}
@@ -132,18 +114,11 @@ func (p *Plan) stageFiles(ctx context.Context, t *transaction, transition, final
 	return nil
 }
 
-// transaction changes files through a root that no path can leave, and remembers how to go back.
-type transaction struct {
-	root, staging *os.Root
-	made          map[string]bool
-	undo          []func() error
-}
-
 // closeFolders makes the private folders, and closes them again if a copy has opened them.
 func (t *transaction) closeFolders(next *ledger) error {
-	private := []string{compose.StateFolder}
-	if next.Files[compose.SecretsFolder+"/.gitignore"] != nil {
-		private = append(private, compose.SecretsFolder)
+	private := []string{model.StateFolder}
+	if next.Files[model.SecretsFolder+"/.gitignore"] != nil {
+		private = append(private, model.SecretsFolder)
 	}
 	for _, name := range private {
 		if err := t.makeFolder(name); err != nil {
@@ -155,7 +130,7 @@ func (t *transaction) closeFolders(next *ledger) error {
 			}
 		}
 	}
-	const ignore = compose.StateFolder + "/.gitignore"
+	const ignore = model.StateFolder + "/.gitignore"
 	if present, _ := t.root.ReadFile(ignore); string(present) == ignoreAll {
 		return nil
 	}
@@ -163,75 +138,6 @@ func (t *transaction) closeFolders(next *ledger) error {
 		return err
 	}
 	return t.root.WriteFile(ignore, []byte(ignoreAll), 0o644)
-}
-
-// makeFolder makes a folder and its parents. Containers of any user must be able to enter them,
-// whatever the umask.
-func (t *transaction) makeFolder(name string) error {
-	if t.made[name] {
-		return nil
-	}
-	if err := t.makeFolder(path.Dir(name)); err != nil {
-		return err
-	}
-	t.made[name] = true
-	switch err := t.root.Mkdir(name, 0o755); {
-	case errors.Is(err, fs.ErrExist):
-		return nil
-	case err != nil:
-		return err
-	}
-	t.undo = append(t.undo, func() error { return t.root.Remove(name) })
-	return t.root.Chmod(name, 0o755)
-}
-
-func (t *transaction) stage(name string, file compose.File, durable bool) error {
-	if file.Mode.IsDir() {
-		return errors.Join(t.staging.Mkdir(name, 0o755), t.staging.Chmod(name, 0o755))
-	}
-	out, err := t.staging.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	if _, err = out.Write(file.Data); err == nil {
-		err = out.Chmod(file.Mode.Perm())
-	}
-	if err == nil && durable {
-		err = out.Sync()
-	}
-	return errors.Join(err, out.Close())
-}
-
-func (t *transaction) move(from, to string) error {
-	err := t.root.Rename(from, to)
-	if err == nil {
-		t.undo = append(t.undo, func() error { return t.root.Rename(to, from) })
-	}
-	return err
-}
-
-// retire moves something into the staging folder, which is removed at the end.
-func (t *transaction) retire(name string) error {
-	return t.move(name, stagingFolder+"/old-"+strconv.Itoa(len(t.undo)))
-}
-
-func (t *transaction) install(staged string, c change) error {
-	if err := t.makeFolder(path.Dir(c.name)); err != nil {
-		return err
-	}
-	if c.replaces {
-		if err := t.retire(c.name); err != nil {
-			return err
-		}
-	}
-	return t.move(staged, c.name)
-}
-
-// rollBack undoes what it can. The ledger lets the next run mend the rest.
-func (t *transaction) rollBack() {
-	for _, undo := range slices.Backward(t.undo) {
-		_ = undo()
-	}
 }
 
 // pruneEmpty removes the folders that a removal has left empty.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"dekube/pkg/model"
 	"dekube/pkg/redact"
 )
 
@@ -28,7 +29,7 @@ func (p *Plan) Diff(w io.Writer, secrets *redact.Index) error {
 		switch {
 		case c.file.Mode.IsDir():
 			text = header + "(an empty folder)\n"
-		case isPrivate(c.name):
+		case model.IsPrivate(c.name):
 			text = header + redact.Masked + " (values from Secrets are not shown)\n"
 		case bytes.Equal(c.old, c.file.Data):
 			text = header + fmt.Sprintf("(mode %04o)\n", c.file.Mode.Perm())

@@ -13,16 +13,16 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/config"
+	"dekube/pkg/model"
 	"dekube/pkg/state"
 )
 
 const (
-	stateFile     = compose.StateFolder + "/state.json"
-	ledgerFile    = compose.StateFolder + "/files.json"
-	lockFile      = compose.StateFolder + "/lock"
-	stagingFolder = compose.StateFolder + "/staging"
+	stateFile     = model.StateFolder + "/state.json"
+	ledgerFile    = model.StateFolder + "/files.json"
+	lockFile      = model.StateFolder + "/lock"
+	stagingFolder = model.StateFolder + "/staging"
 )
 
 // Folder is an output folder, which need not exist yet.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/config"
+	"dekube/pkg/model"
 )
 
 const ledgerVersion = 1
@@ -57,7 +57,7 @@ func (l *ledger) bytes() ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-func digest(file compose.File) string {
+func digest(file model.File) string {
 	if file.Mode.IsDir() {
 		return "folder"
 	}
@@ -84,7 +84,7 @@ func (r *Recognizer) IsOutput(path string) bool {
 	if err != nil {
 		return false
 	}
-	if name := filepath.Base(path); name == config.FileName || name == compose.SupportFolder {
+	if name := filepath.Base(path); name == config.FileName || name == model.SupportFolder {
 		return true
 	}
 	r.mu.Lock()
@@ -93,7 +93,7 @@ func (r *Recognizer) IsOutput(path string) bool {
 		folder := r.folder(dir)
 		name := filepath.ToSlash(strings.TrimLeft(path[len(dir):], string(filepath.Separator)))
 		if folder.ledger.Files[name] != nil || "./"+name == folder.ledger.VolumeRoot || folder.ledger.VolumeRoot == filepath.ToSlash(path) ||
-			folder.cloned && strings.HasPrefix(name, compose.ConfigMapsFolder+"/") && strings.Count(name, "/") > 1 {
+			folder.cloned && strings.HasPrefix(name, model.ConfigMapsFolder+"/") && strings.Count(name, "/") > 1 {
 			return true
 		}
 	}
@@ -115,12 +115,12 @@ func (r *Recognizer) folder(dir string) *outputFolder {
 }
 
 func hasOurComposeFile(dir string) bool {
-	file, err := os.Open(filepath.Join(dir, compose.DefaultFile))
+	file, err := os.Open(filepath.Join(dir, model.DefaultFile))
 	if err != nil {
 		return false
 	}
 	defer func() { _ = file.Close() }()
-	start := make([]byte, len(compose.Preamble))
+	start := make([]byte, len(model.Preamble))
 	_, err = io.ReadFull(file, start)
-	return err == nil && bytes.Equal(start, []byte(compose.Preamble))
+	return err == nil && bytes.Equal(start, []byte(model.Preamble))
 }

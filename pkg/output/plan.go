@@ -13,15 +13,15 @@ import (
 	"slices"
 	"strings"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/config"
+	"dekube/pkg/model"
 	"dekube/pkg/report"
 )
 
 // Content is what the output folder should hold.
 type Content struct {
 	// Files are by slash-separated path.
-	Files map[string]compose.File
+	Files map[string]model.File
 	// FirstConfig is the dekube.yaml to write, on a first run.
 	FirstConfig []byte
 	// VolumeRoot and DataFolders are sources of bind mounts. They are made if they are missing.
@@ -45,16 +45,12 @@ type change struct {
 	name string
 	// old is nil if there is no file yet.
 	old  []byte
-	file compose.File
+	file model.File
 	// replaces is set if something is at the path.
 	replaces bool
 }
 
 const ignoreAll = "# Written by dekube: nothing here belongs in git.\n*\n"
-
-func isPrivate(name string) bool {
-	return strings.HasPrefix(name, compose.SecretsFolder+"/") || strings.HasPrefix(name, compose.StateFolder+"/")
-}
 
 // Plan compares the folder with new content. Without force, it is an error if that would overwrite
 // or remove a file that we did not write, or that was edited since.
@@ -64,11 +60,11 @@ func (f *Folder) Plan(content Content, force bool) (*Plan, error) {
 	}
 	files := maps.Clone(content.Files)
 	for name := range content.Files {
-		if !filepath.IsLocal(name) || name != path.Clean(name) || name == config.FileName || strings.HasPrefix(name+"/", compose.StateFolder+"/") {
+		if !filepath.IsLocal(name) || name != path.Clean(name) || name == config.FileName || strings.HasPrefix(name+"/", model.StateFolder+"/") {
 			return nil, fmt.Errorf("refusing to write %q: it is not a path that a generated file may have", name)
 		}
-		if isPrivate(name) {
-			files[compose.SecretsFolder+"/.gitignore"] = compose.File{Data: []byte(ignoreAll), Mode: 0o644}
+		if model.IsPrivate(name) {
+			files[model.SecretsFolder+"/.gitignore"] = model.File{Data: []byte(ignoreAll), Mode: 0o644}
 		}
 	}
 	p := &Plan{folder: f, content: content, next: &ledger{Version: ledgerVersion, Files: map[string][]string{}}}
@@ -103,12 +99,12 @@ func (f *Folder) Plan(content Content, force bool) (*Plan, error) {
 			f.dir, strings.Join(conflicts, "\n  "), config.FileName)
 	}
 	if content.FirstConfig != nil {
-		p.writes = append(p.writes, change{name: config.FileName, file: compose.File{Data: content.FirstConfig, Mode: 0o644}})
+		p.writes = append(p.writes, change{name: config.FileName, file: model.File{Data: content.FirstConfig, Mode: 0o644}})
 	}
 	return p, nil
 }
 
-func (p *Plan) planWrite(name string, file compose.File) (conflicts []string, err error) {
+func (p *Plan) planWrite(name string, file model.File) (conflicts []string, err error) {
 	info, err := p.folder.inspect(name)
 	if err != nil {
 		return nil, err
@@ -147,7 +143,7 @@ func (p *Plan) planRemoval(name string) (conflicts []string, err error) {
 	if err != nil || info == nil {
 		return nil, err
 	}
-	c := change{name: name, file: compose.File{Mode: info.Mode()}}
+	c := change{name: name, file: model.File{Mode: info.Mode()}}
 	switch {
 	case info.IsDir():
 	case !info.Mode().IsRegular():
@@ -167,7 +163,7 @@ func (f *Folder) conflict(name string, content []byte) []string {
 	switch known := f.ledger.Files[name]; {
 	case known == nil:
 		return []string{name + " was not written by dekube"}
-	case len(content) > 0 && !slices.Contains(known, digest(compose.File{Data: content})): // A power cut leaves empty files.
+	case len(content) > 0 && !slices.Contains(known, digest(model.File{Data: content})): // A power cut leaves empty files.
 		return []string{name + " was edited"}
 	}
 	return nil

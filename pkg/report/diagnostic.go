@@ -81,8 +81,14 @@ func (d Diagnostic) String() string {
 	return joinPresent(": ", d.Subject.String(), d.Field, d.Message)
 }
 
-// Report gathers diagnostics. Its zero value is ready, and it is safe for concurrent use.
+// Report gathers what a run has to tell. Its zero value is ready, and its methods are safe for
+// concurrent use.
 type Report struct {
+	// Addresses, Notes and Next go into the closing summary. Next follows the command that starts
+	// the project.
+	Addresses   []Address
+	Notes, Next []string
+
 	mu    sync.Mutex
 	seen  map[Diagnostic]bool
 	found []Diagnostic

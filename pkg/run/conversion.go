@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/config"
 	"dekube/pkg/convert"
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
 	"dekube/pkg/output"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
@@ -102,17 +102,13 @@ func (r *running) do(ctx context.Context) (err error) {
 	switch {
 	case errors.Is(err, convert.ErrNothingToRun) && r.report.Reaches(report.Error):
 		return errors.New("nothing is left to convert after the errors above, so nothing was written")
-	case errors.Is(err, convert.ErrNothingToRun) && in.Config.FirstRun && len(in.Config.Exclude) > 0:
-		return fmt.Errorf("%w: all workloads are excluded, as software that only works in a cluster: to run them anyway, write \"exclude: []\" to %s",
-			convert.ErrNothingToRun, in.Config.File)
 	case err != nil:
 		return err
 	case r.Strict && r.report.Reaches(report.Warning):
 		return errors.New("--strict: some behaviour would be lost, so nothing was written")
 	}
 	r.describe(result, notes)
-	// Without the context, the objects can be freed while the project is rendered.
-	return r.write(ctx, folder, result.Project, result.Config)
+	return r.write(ctx, folder, result, in.Config)
 }
 
 func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.Input, notes []string, err error) {
@@ -128,9 +124,9 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 	}
 	cfg.Publish = append(cfg.Publish, r.Publish...)
 	env := source.Env{
-		State: folder.State, Report: &r.report, Config: cfg,
+		State: folder.State, Report: &r.report,
 		IsOutput: new(output.Recognizer).IsOutput, Stdin: r.Stdin, Stderr: r.Stderr,
-		Outputs: []string{compose.SecretsFolder + "/", compose.SupportFolder + "/"},
+		Outputs: []string{model.SecretsFolder + "/", model.SupportFolder + "/"},
 	}
 	if r.Diff == nil {
 		env.OutputDir = r.OutputDir
@@ -146,6 +142,9 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 		return in, nil, fmt.Errorf("the input has more than %d objects, which is the limit", manifest.MaxObjects)
 	}
 	cfg.Name = cmp.Or(cfg.Name, config.ProjectName(input.Name))
+	if input.Isolated {
+		cfg.AllowEgress = cmp.Or(cfg.AllowEgress, new(false))
+	}
 	manifest.FillNamespaces(input.Objects, cfg.InferNamespaces)
 	objects := manifest.NewSet()
 	r.names = make(map[string]bool, len(input.Objects))
@@ -161,15 +160,11 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 	}, input.Notes, nil
 }
 
-func (r *running) write(ctx context.Context, folder *output.Folder, project *compose.Project, cfg *config.Config) (err error) {
-	content := output.Content{VolumeRoot: cfg.VolumeRoot, DataFolders: project.DataFolders, ScratchFolders: project.ScratchFolders}
-	if content.Files, err = project.Render(r.ComposeFile, &r.secrets, r.Pipeline.Vault); err != nil {
+func (r *running) write(ctx context.Context, folder *output.Folder, result *convert.Result, cfg *config.Config) (err error) {
+	project := result.Project
+	content := output.Content{FirstConfig: result.FirstConfig, VolumeRoot: cfg.VolumeRoot, DataFolders: project.DataFolders, ScratchFolders: project.ScratchFolders}
+	if content.Files, err = project.Render(&r.secrets, r.Pipeline.Target); err != nil {
 		return err
-	}
-	if cfg.FirstRun {
-		if content.FirstConfig, err = cfg.FirstFile(); err != nil {
-			return err
-		}
 	}
 	plan, err := folder.Plan(content, r.Force)
 	if err != nil {

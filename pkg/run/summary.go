@@ -4,20 +4,20 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/convert"
+	"dekube/pkg/model"
 	"dekube/pkg/report"
 )
 
 // describe fills in what the summary says about the project.
-func (r *running) describe(result *convert.Context, sourceNotes []string) {
+func (r *running) describe(result *convert.Result, sourceNotes []string) {
 	s := r.summary
-	s.Project, s.Addresses, s.Notes = result.Project.Name, result.Addresses, slices.Concat(sourceNotes, result.Notes)
+	s.Project, s.Addresses, s.Notes = result.Project.Name, r.report.Addresses, slices.Concat(sourceNotes, r.report.Notes)
 	for _, name := range result.Project.ServiceNames() {
 		service := result.Project.Services[name]
 		image := service.Image
-		if patched := service.Patched("image"); patched != nil {
-			image = r.mask(patched.Value)
+		if service.Overridden["image"] {
+			image = r.mask(model.Escape(image))
 		}
 		origin := service.Origin
 		s.Services = append(s.Services, report.Service{
@@ -29,14 +29,14 @@ func (r *running) describe(result *convert.Context, sourceNotes []string) {
 		s.Routes = append(s.Routes, report.Route{Host: route.Host, Path: route.Path, Upstream: route.Upstream})
 	}
 	if filepath.Clean(r.OutputDir) != "." {
-		s.Next = append(s.Next, "cd "+convert.ShellWord(r.OutputDir))
+		s.Next = append(s.Next, "cd "+model.ShellWord(r.OutputDir))
 	}
 	if slices.ContainsFunc(s.Services, startsWithUp) {
-		s.Next = append(s.Next, r.Pipeline.Up(result))
+		s.Next = append(s.Next, r.Pipeline.Target.Up(result.Project, &r.secrets))
 	}
-	s.Next = append(s.Next, result.Next...)
+	s.Next = append(s.Next, r.report.Next...)
 }
 
 func startsWithUp(s report.Service) bool {
-	return len(s.Profiles) == 0 && s.Role != string(compose.RoleHelper)
+	return len(s.Profiles) == 0 && s.Role != string(model.RoleHelper)
 }

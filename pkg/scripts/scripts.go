@@ -6,7 +6,7 @@ package scripts
 import (
 	"embed"
 
-	"dekube/pkg/compose"
+	"dekube/pkg/model"
 )
 
 //go:embed *.sh
@@ -16,11 +16,11 @@ var files embed.FS
 const Path = "/scripts/"
 
 // Mount adds a script to the project, and mounts it in a helper service. It returns its path there.
-func Mount(project *compose.Project, service *compose.Service, name string) string {
+func Mount(project *model.Project, service *model.Service, name string) string {
 	source, err := files.ReadFile(name + ".sh")
 	if err != nil {
 		panic(err) // The name is a constant of ours.
 	}
-	service.Mount(compose.Mount{Source: project.AddFile(compose.SupportFolder+"/scripts/"+name, source), Target: Path + name, ReadOnly: true})
+	service.Mount(model.Mount{Source: project.AddFile(model.SupportFolder+"/scripts/"+name, source), Target: Path + name, ReadOnly: true})
 	return Path + name
 }

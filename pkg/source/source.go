@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 
-	"dekube/pkg/config"
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
@@ -23,8 +22,6 @@ type Env struct {
 	State *state.State
 	// Report takes diagnostics. One of severity Error makes the run end as done in part.
 	Report *report.Report
-	// Config is dekube.yaml. A source may set defaults in it, which a first run writes down.
-	Config *config.Config
 	// OutputDir is the folder that the run writes to. It is empty if the run writes nothing.
 	OutputDir string
 	// IsOutput tells whether a file or folder is ours, and so must not be read back. It may be nil.
@@ -44,6 +41,8 @@ type Input struct {
 	Name string
 	// ChartVersion is set if the objects come from a chart.
 	ChartVersion string
+	// Isolated keeps the project from reaching outside, unless dekube.yaml says otherwise.
+	Isolated bool
 	// Notes are whole sentences for the closing summary.
 	Notes []string
 }

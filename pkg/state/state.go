@@ -19,7 +19,8 @@ const Version = 1
 // State is a set of named entries. An entry stays until it is replaced, even through runs that do
 // not use it: a password must outlive a run in which its database was switched off.
 type State struct {
-	saved saved
+	saved  saved
+	parsed bool
 }
 
 type saved struct {
@@ -30,13 +31,13 @@ type saved struct {
 
 // New returns the state of a first run.
 func New() *State {
-	return &State{saved{Version: Version, Key: []byte(rand.Text()), Entries: map[string]json.RawMessage{}}}
+	return &State{saved: saved{Version: Version, Key: []byte(rand.Text()), Entries: map[string]json.RawMessage{}}}
 }
 
 // Parse reads what Bytes wrote.
 func Parse(data []byte) (*State, error) {
 	s := New()
-	s.saved.Version, s.saved.Key = 0, nil
+	s.saved.Version, s.saved.Key, s.parsed = 0, nil, true
 	// The decoder's own message is left out, since it may quote a password.
 	err := json.Unmarshal(data, &s.saved)
 	if s.saved.Version > Version {
@@ -47,6 +48,9 @@ func Parse(data []byte) (*State, error) {
 	}
 	return s, nil
 }
+
+// IsNew tells whether no earlier run has left the state.
+func (s *State) IsNew() bool { return !s.parsed }
 
 // Bytes gives the state in its saved form.
 func (s *State) Bytes() ([]byte, error) {

@@ -11,8 +11,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"dekube/pkg/compose"
+	"dekube/pkg/model"
 	"dekube/pkg/report"
+	"dekube/pkg/yamltree"
 	"dekube/test/lab"
 )
 
@@ -59,21 +60,21 @@ func writeWithoutHelpers(b *testing.B, from, to string, services []report.Servic
 	must(b, err)
 	var document yaml.Node
 	must(b, yaml.Unmarshal(text, &document))
-	all := compose.Child(document.Content[0], "services")
+	all := yamltree.Child(document.Content[0], "services")
 	for _, s := range services {
-		if role := compose.Role(s.Role); role != compose.RoleHelper && role != compose.RoleSandbox && role != compose.RoleForwarder {
+		if role := model.Role(s.Role); role != model.RoleHelper && role != model.RoleSandbox && role != model.RoleForwarder {
 			continue
 		}
 		helpers++
-		helper := compose.Take(all, s.Name)
+		helper := yamltree.Take(all, s.Name)
 		for _, backend := range s.Backends {
-			compose.Set(compose.Child(all, backend), "networks", compose.Child(helper, "networks"))
+			yamltree.Set(yamltree.Child(all, backend), "networks", yamltree.Child(helper, "networks"))
 		}
 		if s.Name == "wait-for-jobs" { // Without something that waits for the Job, `up --wait` fails.
-			compose.Set(compose.Child(all, "caddy"), "depends_on", compose.Child(helper, "depends_on"))
+			yamltree.Set(yamltree.Child(all, "caddy"), "depends_on", yamltree.Child(helper, "depends_on"))
 		}
 		for _, other := range all.Content {
-			compose.Take(compose.Child(other, "depends_on"), s.Name)
+			yamltree.Take(yamltree.Child(other, "depends_on"), s.Name)
 		}
 	}
 	text, err = yaml.Marshal(&document)

@@ -15,8 +15,8 @@ import (
 	"go.starlark.net/starlarkstruct"
 	"gopkg.in/yaml.v3"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/extension/script"
+	"dekube/pkg/model"
 )
 
 // Modules gives the modules by name. They tell recoded of each text that they turn into another
@@ -104,7 +104,7 @@ func encodeYAML(c *script.Call) (starlark.Value, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(max(indent, 2))
-	err = errors.Join(encoder.Encode(compose.Literal(plain)), encoder.Close())
+	err = errors.Join(encoder.Encode(model.Literal(plain)), encoder.Close())
 	return starlark.String(out.String()), err
 }
 

@@ -6,16 +6,16 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
+	"dekube/pkg/model"
 )
 
 // file writes one Caddyfile, and the private files that it refers to.
 type file struct {
-	ctx         *convert.Context
+	ctx         *ingress.Input
 	settings    settings
-	credentials map[*convert.Route]sites.Credentials
+	credentials map[*ingress.Route]sites.Credentials
 	published   map[int32]int32
 	// shared is set for a file that goes into the user's own Caddy, whose global options are not ours.
 	shared bool
@@ -27,7 +27,7 @@ type file struct {
 
 func (f *file) fragment(all []*sites.Site) []byte {
 	f.shared = true
-	return []byte(compose.Preamble + f.sites(all))
+	return []byte(model.Preamble + f.sites(all))
 }
 
 func (f *file) whole(all []*sites.Site) []byte {
@@ -60,7 +60,7 @@ func (f *file) whole(all []*sites.Site) []byte {
 			w.block([]string{"servers"}, func() { w.line("protocols", "h1", "h2", "h2c") })
 		}
 	})
-	return []byte(compose.Preamble + w.String() + body)
+	return []byte(model.Preamble + w.String() + body)
 }
 
 func (f *file) sites(all []*sites.Site) string {

@@ -4,16 +4,16 @@ package caddy
 import (
 	"net/mail"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
+	"dekube/pkg/model"
 )
 
 const (
 	// workDir is where the container has the Caddyfile, and privateFolder beside it. Paths in the
 	// Caddyfile are relative, so it also validates in the output folder.
 	workDir       = "/etc/caddy"
-	privateFolder = compose.SecretsFolder + "/_caddy"
+	privateFolder = model.SecretsFolder + "/_caddy"
 )
 
 type settings struct {
@@ -31,11 +31,11 @@ type Provider struct {
 	published map[int32]bool
 }
 
-// Name implements convert.IngressProvider.
+// Name implements ingress.Provider.
 func (*Provider) Name() string { return "caddy" }
 
-// Start implements convert.IngressProvider.
-func (p *Provider) Start(ctx *convert.Context) error {
+// Start implements ingress.Provider.
+func (p *Provider) Start(ctx *ingress.Input, routes []*ingress.Route) error {
 	*p = Provider{published: map[int32]bool{}}
 	if err := ctx.Config.Settings(p.Name(), &p.settings); err != nil {
 		return err
@@ -48,19 +48,19 @@ func (p *Provider) Start(ctx *convert.Context) error {
 	if p.settings.Disabled || ctx.Config.DisableIngress {
 		return nil
 	}
-	proxy := &compose.Service{
-		Image: ctx.Config.HelperImages.Caddy, Restart: compose.UnlessStopped, Origin: compose.Origin{Role: compose.RoleProxy},
-		Volumes: []compose.Mount{{Source: "./Caddyfile", Target: workDir + "/Caddyfile", ReadOnly: true}},
+	proxy := &model.Service{
+		Image: ctx.Config.HelperImages.Caddy, Restart: model.UnlessStopped, Origin: model.Origin{Role: model.RoleProxy},
+		Volumes: []model.Mount{{Source: "./Caddyfile", Target: workDir + "/Caddyfile", ReadOnly: true}},
 	}
-	p.service = ctx.AddService(p.Name(), proxy)
-	sites.Publish(ctx, p.service, proxy, ctx.Routes, p.published)
-	sites.Alias(ctx, proxy)
+	p.service = ctx.Project.Add(p.Name(), proxy)
+	sites.Publish(ctx, p.service, proxy, routes, p.published)
+	sites.Alias(ctx, proxy, routes)
 	return nil
 }
 
-// Configure implements convert.IngressProvider.
-func (p *Provider) Configure(ctx *convert.Context) error {
-	routes := sites.Check(ctx)
+// Configure implements ingress.Provider.
+func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error {
+	routes = sites.Check(ctx, routes)
 	credentials, err := sites.ReadCredentials(ctx, routes)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (p *Provider) Configure(ctx *convert.Context) error {
 	// Either setting asks for HTTPS on every host.
 	for _, route := range routes {
 		if route.TLS == nil && route.Port == 0 && (p.settings.TLSInternal || p.settings.Email != "" && sites.IsPublic(route.Host)) {
-			route.TLS = &convert.TLS{}
+			route.TLS = &ingress.TLS{}
 		}
 	}
 	f := &file{ctx: ctx, settings: p.settings, credentials: credentials, public: map[*sites.Site]bool{}}
@@ -77,7 +77,7 @@ func (p *Provider) Configure(ctx *convert.Context) error {
 	if proxy == nil {
 		name := "Caddyfile-" + ctx.Project.Name
 		ctx.Project.AddFile(name, f.fragment(all))
-		ctx.Notes = append(ctx.Notes, "The project has no proxy of its own: import "+name+" into a Caddy on its network.")
+		ctx.Report.Notes = append(ctx.Report.Notes, "The project has no proxy of its own: import "+name+" into a Caddy on its network.")
 		return nil
 	}
 	sites.Publish(ctx, p.service, proxy, routes, p.published)
@@ -85,17 +85,17 @@ func (p *Provider) Configure(ctx *convert.Context) error {
 	ctx.Project.AddFile("Caddyfile", f.whole(all))
 	if f.hasPrivateFiles {
 		proxy.WorkingDir = workDir
-		proxy.Mount(compose.Mount{Source: "./" + privateFolder, Target: workDir + "/" + privateFolder, ReadOnly: true})
+		proxy.Mount(model.Mount{Source: "./" + privateFolder, Target: workDir + "/" + privateFolder, ReadOnly: true})
 	}
 	if f.usesLocalCA || len(f.public) > 0 {
 		volume := p.service + "_data" // No claim's name has an underscore.
 		ctx.Project.Volumes[volume] = nil
-		proxy.Mount(compose.Mount{Source: volume, Target: "/data"})
+		proxy.Mount(model.Mount{Source: volume, Target: "/data"})
 	}
 	if f.usesLocalCA {
-		ctx.Notes = append(ctx.Notes, "HTTPS uses Caddy's local CA. To trust it, get its certificate with: "+
-			ctx.Compose()+" cp "+p.service+":/data/caddy/pki/authorities/local/root.crt .")
+		ctx.Report.Notes = append(ctx.Report.Notes, "HTTPS uses Caddy's local CA. To trust it, get its certificate with: "+
+			ctx.Project.Compose()+" cp "+p.service+":/data/caddy/pki/authorities/local/root.crt .")
 	}
-	ctx.Addresses = append(ctx.Addresses, sites.Addresses(ctx, all, f.published, func(site *sites.Site) bool { return f.public[site] })...)
+	ctx.Report.Addresses = append(ctx.Report.Addresses, sites.Addresses(ctx, all, f.published, func(site *sites.Site) bool { return f.public[site] })...)
 	return nil
 }

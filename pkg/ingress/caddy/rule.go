@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
 )
 
@@ -77,7 +77,7 @@ func (r ruleWriter) conditions() []string {
 func (r ruleWriter) handle() {
 	switch {
 	case r.ToHTTPS:
-		r.redirect(&convert.Redirect{Status: r.HTTPSRedirect, Scheme: "https"})
+		r.redirect(&ingress.Redirect{Status: r.HTTPSRedirect, Scheme: "https"})
 		return
 	case r.Status != 0:
 		r.line("respond", strconv.Itoa(r.Status))
@@ -115,7 +115,7 @@ func (r ruleWriter) sources() {
 }
 
 // edits writes one line for each change to a header, as Caddy's header directives read them.
-func (r ruleWriter) edits(edits convert.HeaderEdits, directive []string, setSign string) {
+func (r ruleWriter) edits(edits ingress.HeaderEdits, directive []string, setSign string) {
 	for _, name := range edits.Remove {
 		r.line(append(directive, "-"+name)...)
 	}
@@ -148,7 +148,7 @@ func (r ruleWriter) cors() {
 	}
 	r.block(directive, func() {
 		r.line(">Access-Control-Allow-Origin", origin)
-		r.edits(convert.HeaderEdits{Set: corsHeaders(r.CORS)}, nil, ">")
+		r.edits(ingress.HeaderEdits{Set: corsHeaders(r.CORS)}, nil, ">")
 	})
 	r.match("@preflight", "method OPTIONS", "header Origin *")
 	r.line("respond", "@preflight", "204")
@@ -206,7 +206,7 @@ func (r ruleWriter) rewrites() {
 	}
 }
 
-func (r ruleWriter) redirect(redirect *convert.Redirect) {
+func (r ruleWriter) redirect(redirect *ingress.Redirect) {
 	location := escapeURL(redirect.URL)
 	if location == "" {
 		location = sites.Location(r.site, redirect, r.published, "{host}", "{hostport}") + "{uri}"
@@ -249,15 +249,15 @@ func (r ruleWriter) proxy() {
 	for _, share := range r.Shares {
 		directive, weights = append(directive, scheme+share.Upstream), append(weights, strconv.Itoa(int(share.Weight)))
 	}
-	r.usesHTTP2 = r.usesHTTP2 || r.Scheme != convert.SchemeHTTP
+	r.usesHTTP2 = r.usesHTTP2 || r.Scheme != ingress.SchemeHTTP
 	body := ruleWriter{file: r.file, writer: &writer{depth: r.depth + 1}, Rule: r.Rule}
 	if len(r.Shares) > 1 {
 		body.line(weights...)
 	}
-	if r.Scheme == convert.SchemeHTTPS {
+	if r.Scheme == ingress.SchemeHTTPS {
 		body.transport()
 	}
-	if _, set := r.RequestHeaders.Set["Host"]; r.Scheme == convert.SchemeHTTPS && !set {
+	if _, set := r.RequestHeaders.Set["Host"]; r.Scheme == ingress.SchemeHTTPS && !set {
 		// Over TLS, Caddy would send the upstream's name as Host. It warns of {hostport} itself there.
 		r.line("vars", "host", "{hostport}")
 		body.line("header_up", "Host", "{vars.host}")
@@ -288,7 +288,7 @@ func (r ruleWriter) transport() {
 }
 
 // corsHeaders gives the response headers of a CORS policy, other than the origin.
-func corsHeaders(cors *convert.CORS) map[string]string {
+func corsHeaders(cors *ingress.CORS) map[string]string {
 	headers := map[string]string{
 		"Access-Control-Allow-Methods":  strings.Join(cors.Methods, ", "),
 		"Access-Control-Allow-Headers":  strings.Join(cors.Headers, ", "),

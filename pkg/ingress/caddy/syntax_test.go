@@ -9,48 +9,48 @@ import (
 	"pgregory.net/rapid"
 
 	"dekube/internal/property"
-	"dekube/pkg/compose"
 	"dekube/pkg/config"
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/kube"
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
 )
 
 // places put a text into each field of a route that the input can fill.
-var places = []func(r *convert.Route, text string){
-	func(r *convert.Route, text string) { r.Host = text },
-	func(r *convert.Route, text string) { r.Source.Kind, r.Source.Name = "Ingress", text },
-	func(r *convert.Route, text string) { r.Path = "/" + text },
-	func(r *convert.Route, text string) { r.Path, r.PathType = text, convert.PathRegex },
-	func(r *convert.Route, text string) { r.Path, r.PathType, r.Status = text, convert.PathRegex, 403 },
-	func(r *convert.Route, text string) { r.Method = text },
-	func(r *convert.Route, text string) { r.Headers = []convert.Match{{Name: text, Value: "x"}} },
-	func(r *convert.Route, text string) {
-		r.Headers = []convert.Match{{Name: "X", Value: text, Regex: true}}
+var places = []func(r *ingress.Route, text string){
+	func(r *ingress.Route, text string) { r.Host = text },
+	func(r *ingress.Route, text string) { r.Source.Kind, r.Source.Name = "Ingress", text },
+	func(r *ingress.Route, text string) { r.Path = "/" + text },
+	func(r *ingress.Route, text string) { r.Path, r.PathType = text, ingress.PathRegex },
+	func(r *ingress.Route, text string) { r.Path, r.PathType, r.Status = text, ingress.PathRegex, 403 },
+	func(r *ingress.Route, text string) { r.Method = text },
+	func(r *ingress.Route, text string) { r.Headers = []ingress.Match{{Name: text, Value: "x"}} },
+	func(r *ingress.Route, text string) {
+		r.Headers = []ingress.Match{{Name: "X", Value: text, Regex: true}}
 	},
-	func(r *convert.Route, text string) { r.Query = []convert.Match{{Name: "q", Value: text}} },
-	func(r *convert.Route, text string) { r.Upstream = text + ":80" },
-	func(r *convert.Route, text string) { r.Scheme = text },
-	func(r *convert.Route, text string) { r.Scheme, r.ServerSNI = convert.SchemeHTTPS, text },
-	func(r *convert.Route, text string) { r.StripPrefix = text },
-	func(r *convert.Route, text string) { r.Rewrites = []convert.Rewrite{{Pattern: text, Replacement: "/"}} },
-	func(r *convert.Route, text string) {
-		r.Rewrites = []convert.Rewrite{{Pattern: "^/", Replacement: text, Query: text}}
+	func(r *ingress.Route, text string) { r.Query = []ingress.Match{{Name: "q", Value: text}} },
+	func(r *ingress.Route, text string) { r.Upstream = text + ":80" },
+	func(r *ingress.Route, text string) { r.Scheme = text },
+	func(r *ingress.Route, text string) { r.Scheme, r.ServerSNI = ingress.SchemeHTTPS, text },
+	func(r *ingress.Route, text string) { r.StripPrefix = text },
+	func(r *ingress.Route, text string) { r.Rewrites = []ingress.Rewrite{{Pattern: text, Replacement: "/"}} },
+	func(r *ingress.Route, text string) {
+		r.Rewrites = []ingress.Rewrite{{Pattern: "^/", Replacement: text, Query: text}}
 	},
-	func(r *convert.Route, text string) { r.RequestHeaders.Set = map[string]string{"X": text} },
-	func(r *convert.Route, text string) { r.ResponseHeaders.Add = map[string]string{text: "x"} },
-	func(r *convert.Route, text string) { r.ResponseHeaders.Remove = []string{text} },
-	func(r *convert.Route, text string) { r.CORS = &convert.CORS{Origin: text, Headers: []string{text}} },
-	func(r *convert.Route, text string) { r.Redirect = &convert.Redirect{Status: 302, URL: text} },
-	func(r *convert.Route, text string) { r.Redirect = &convert.Redirect{Status: 302, Host: text} },
-	func(r *convert.Route, text string) {
-		r.Redirect = &convert.Redirect{Status: 302, Pattern: text, URL: text}
+	func(r *ingress.Route, text string) { r.RequestHeaders.Set = map[string]string{"X": text} },
+	func(r *ingress.Route, text string) { r.ResponseHeaders.Add = map[string]string{text: "x"} },
+	func(r *ingress.Route, text string) { r.ResponseHeaders.Remove = []string{text} },
+	func(r *ingress.Route, text string) { r.CORS = &ingress.CORS{Origin: text, Headers: []string{text}} },
+	func(r *ingress.Route, text string) { r.Redirect = &ingress.Redirect{Status: 302, URL: text} },
+	func(r *ingress.Route, text string) { r.Redirect = &ingress.Redirect{Status: 302, Host: text} },
+	func(r *ingress.Route, text string) {
+		r.Redirect = &ingress.Redirect{Status: 302, Pattern: text, URL: text}
 	},
-	func(r *convert.Route, text string) {
-		r.BasicAuth = &convert.BasicAuth{Realm: text, Users: map[string]string{"u" + text: "$2a$04$" + strings.Repeat("a", 53)}}
+	func(r *ingress.Route, text string) {
+		r.BasicAuth = &ingress.BasicAuth{Realm: text, Users: map[string]string{"u" + text: "$2a$04$" + strings.Repeat("a", 53)}}
 	},
 }
 
@@ -67,13 +67,13 @@ type failer interface{ Fatalf(string, ...any) }
 
 // checkSyntax reads back what the provider writes for one text in one place.
 func checkSyntax(t failer, place int, text string) {
-	route := &convert.Route{Host: "shop.example", Upstream: "web:80"}
+	route := &ingress.Route{Host: "shop.example", Upstream: "web:80"}
 	places[place](route, text)
-	ctx := &convert.Context{
-		Input:   convert.Input{Objects: manifest.NewSet(), Config: config.Default(), State: state.New(), Report: &report.Report{}, Secrets: &redact.Index{}},
-		Cluster: &kube.Cluster{}, Project: compose.NewProject("p"), Routes: []*convert.Route{route},
+	ctx := &ingress.Input{
+		Objects: manifest.NewSet(), Config: config.Default(), State: state.New(), Report: &report.Report{}, Secrets: &redact.Index{},
+		Cluster: &kube.Cluster{}, Project: model.NewProject("p", model.DefaultFile),
 	}
-	if err := new(Provider).Configure(ctx); err != nil {
+	if err := new(Provider).Configure(ctx, []*ingress.Route{route}); err != nil {
 		t.Fatalf("%v", err)
 	}
 	for name, file := range ctx.Project.Files {

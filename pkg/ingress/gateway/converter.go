@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 	api "sigs.k8s.io/gateway-api/apis/v1"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/manifest"
 )
@@ -21,30 +20,19 @@ const group = "." + api.GroupName
 // mostRoutes bounds what the hosts, listeners, matches and backends of one object multiply to.
 const mostRoutes = 20_000
 
-// Converter reads every version of the kinds, which have the same fields.
-type Converter struct{}
-
-// Name implements convert.Converter.
-func (Converter) Name() string { return "gateway" }
-
-// Priority implements convert.Converter.
-func (Converter) Priority() int { return ingress.Converter{}.Priority() }
-
-// Kinds implements convert.Converter.
-func (Converter) Kinds() []string {
-	return []string{
-		"HTTPRoute" + group, "GRPCRoute" + group, "Gateway" + group, "GatewayClass" + group, "ReferenceGrant" + group, "BackendTLSPolicy" + group,
-	}
+// Kinds are read in every version, since those have the same fields.
+var Kinds = []string{
+	"HTTPRoute" + group, "GRPCRoute" + group, "Gateway" + group, "GatewayClass" + group, "ReferenceGrant" + group, "BackendTLSPolicy" + group,
 }
 
-// Convert implements convert.Converter.
-func (Converter) Convert(ctx *convert.Context, objects []*manifest.Object) error {
+// Read gives the routes of some objects of those kinds.
+func Read(ctx *ingress.Input, objects []*manifest.Object) ([]*ingress.Route, error) {
 	if len(objects) == 0 {
-		return nil
+		return nil, nil
 	}
 	x, err := newIndex(ctx, objects)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, o := range objects {
 		var spec api.HTTPRouteSpec
@@ -62,10 +50,10 @@ func (Converter) Convert(ctx *convert.Context, objects []*manifest.Object) error
 			err = routeReader{x, o}.read(&spec)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return x.found, nil
 }
 
 // routeReader converts one HTTPRoute or GRPCRoute.
@@ -79,7 +67,7 @@ func (r routeReader) read(spec *api.HTTPRouteSpec) error {
 	if len(spec.Rules) == 0 {
 		spec.Rules = []api.HTTPRouteRule{{}}
 	}
-	var routes []*convert.Route
+	var routes []*ingress.Route
 	seen := map[string]bool{}
 	for _, rule := range spec.Rules {
 		r.reportTuning(rule)
@@ -103,7 +91,7 @@ func (r routeReader) read(spec *api.HTTPRouteSpec) error {
 	if guard := r.guards[target{r.object.Kind, r.object.Namespace, r.object.Name}]; guard != "" {
 		ingress.Refuse(r.ctx, routes, "", "%s is not reproduced", guard)
 	}
-	r.ctx.Routes = append(r.ctx.Routes, routes...)
+	r.found = append(r.found, routes...)
 	return nil
 }
 
@@ -116,13 +104,13 @@ func (r routeReader) reportTuning(rule api.HTTPRouteRule) {
 }
 
 // routes gives one route for each backend that gets requests.
-func (r routeReader) routes(place place, rule api.HTTPRouteRule, match api.HTTPRouteMatch) []*convert.Route {
-	start := func() *convert.Route {
+func (r routeReader) routes(place attachment, rule api.HTTPRouteRule, match api.HTTPRouteMatch) []*ingress.Route {
+	start := func() *ingress.Route {
 		route := conditions(match)
 		route.Source, route.Host, route.DeepWildcard, route.Port, route.TLS = r.object.Subject(), place.host, true, place.port, place.tls
 		return route
 	}
-	var routes []*convert.Route
+	var routes []*ingress.Route
 	backends := slices.DeleteFunc(slices.Clone(rule.BackendRefs), func(b api.HTTPBackendRef) bool { return ptr.Deref(b.Weight, 1) <= 0 })
 	for _, backend := range backends {
 		route := start()
@@ -150,7 +138,7 @@ func (r routeReader) routes(place place, rule api.HTTPRouteRule, match api.HTTPR
 }
 
 // unify accounts for the backends of one rule having only the first one's settings.
-func (r routeReader) unify(routes []*convert.Route) {
+func (r routeReader) unify(routes []*ingress.Route) {
 	for _, route := range routes[1:] {
 		other := *route
 		other.Upstream, other.Weight = routes[0].Upstream, routes[0].Weight
@@ -158,7 +146,7 @@ func (r routeReader) unify(routes []*convert.Route) {
 			ingress.Lost(r.ctx, r.object.Subject(), "spec.rules.backendRefs", "the filters and protocol of the first backend apply to all")
 		}
 	}
-	if i := slices.IndexFunc(routes, func(route *convert.Route) bool { return route.Status != 0 }); i >= 0 {
+	if i := slices.IndexFunc(routes, func(route *ingress.Route) bool { return route.Status != 0 }); i >= 0 {
 		for _, route := range routes {
 			route.Status = routes[i].Status
 		}

@@ -9,11 +9,10 @@ import (
 	"k8s.io/utils/ptr"
 	api "sigs.k8s.io/gateway-api/apis/v1"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 )
 
-func (r routeReader) filter(route *convert.Route, filters []api.HTTPRouteFilter) {
+func (r routeReader) filter(route *ingress.Route, filters []api.HTTPRouteFilter) {
 	const field = "spec.rules.filters"
 	for _, f := range filters {
 		switch {
@@ -23,7 +22,7 @@ func (r routeReader) filter(route *convert.Route, filters []api.HTTPRouteFilter)
 			editHeaders(&route.ResponseHeaders, f.ResponseHeaderModifier)
 		case f.RequestRedirect != nil:
 			to := f.RequestRedirect
-			route.Redirect = &convert.Redirect{
+			route.Redirect = &ingress.Redirect{
 				Status: ptr.Deref(to.StatusCode, http.StatusFound),
 				Scheme: ptr.Deref(to.Scheme, ""), Host: string(ptr.Deref(to.Hostname, "")), Port: ptr.Deref(to.Port, 0),
 			}
@@ -34,7 +33,7 @@ func (r routeReader) filter(route *convert.Route, filters []api.HTTPRouteFilter)
 			}
 			rewritePath(route, f.URLRewrite.Path)
 		case f.CORS != nil && len(f.CORS.AllowOrigins) > 0:
-			route.CORS = &convert.CORS{
+			route.CORS = &ingress.CORS{
 				Origin:  cmp.Or(ingress.OriginPattern(texts(f.CORS.AllowOrigins)), "."), // The API echoes the origin, for a star too.
 				Methods: texts(f.CORS.AllowMethods), Headers: texts(f.CORS.AllowHeaders), Shown: texts(f.CORS.ExposeHeaders),
 				Credentials: ptr.Deref(f.CORS.AllowCredentials, false), MaxAge: int(cmp.Or(f.CORS.MaxAge, 5)),
@@ -43,7 +42,7 @@ func (r routeReader) filter(route *convert.Route, filters []api.HTTPRouteFilter)
 		case f.RequestMirror != nil:
 			ingress.Lost(r.ctx, route.Source, field, "requests are not mirrored")
 		default: // The API forbids skipping a filter that is not understood.
-			ingress.Refuse(r.ctx, []*convert.Route{route}, field, "a filter of type %q is not reproduced", f.Type)
+			ingress.Refuse(r.ctx, []*ingress.Route{route}, field, "a filter of type %q is not reproduced", f.Type)
 		}
 	}
 }
@@ -56,7 +55,7 @@ func texts[T ~string](values []T) []string {
 	return all
 }
 
-func editHeaders(edits *convert.HeaderEdits, filter *api.HTTPHeaderFilter) {
+func editHeaders(edits *ingress.HeaderEdits, filter *api.HTTPHeaderFilter) {
 	for _, h := range filter.Set {
 		ingress.SetHeader(&edits.Set, string(h.Name), h.Value)
 	}
@@ -66,13 +65,13 @@ func editHeaders(edits *convert.HeaderEdits, filter *api.HTTPHeaderFilter) {
 	edits.Remove = append(edits.Remove, filter.Remove...)
 }
 
-func rewritePath(route *convert.Route, path *api.HTTPPathModifier) {
-	var rewrite convert.Rewrite
+func rewritePath(route *ingress.Route, path *api.HTTPPathModifier) {
+	var rewrite ingress.Rewrite
 	switch {
 	case path == nil:
 		return
 	case path.ReplacePrefixMatch == nil:
-		rewrite = convert.Rewrite{Pattern: "^/.*", Replacement: ingress.Literal(unescape(ptr.Deref(path.ReplaceFullPath, "/")))}
+		rewrite = ingress.Rewrite{Pattern: "^/.*", Replacement: ingress.Literal(unescape(ptr.Deref(path.ReplaceFullPath, "/")))}
 	case strings.Trim(*path.ReplacePrefixMatch, "/") == "":
 		route.StripPrefix = route.Path
 		return

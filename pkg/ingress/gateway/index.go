@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 	api "sigs.k8s.io/gateway-api/apis/v1"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/manifest"
 )
@@ -17,7 +16,9 @@ type target struct{ kind, namespace, name string }
 
 // index holds the objects that routes depend on.
 type index struct {
-	ctx      *convert.Context
+	ctx *ingress.Input
+	// found gathers the routes.
+	found    []*ingress.Route
 	gateways map[target]*api.Gateway
 	// grants are by the namespace that gives them.
 	grants map[string][]api.ReferenceGrantSpec
@@ -35,7 +36,7 @@ type backendPolicy struct {
 // guardKinds are the policies of Envoy Gateway, Istio and Kuadrant that keep clients out.
 var guardKinds = []string{"SecurityPolicy", "AuthorizationPolicy", "AuthPolicy"}
 
-func newIndex(ctx *convert.Context, objects []*manifest.Object) (*index, error) {
+func newIndex(ctx *ingress.Input, objects []*manifest.Object) (*index, error) {
 	x := &index{
 		ctx: ctx, gateways: map[target]*api.Gateway{}, grants: map[string][]api.ReferenceGrantSpec{},
 		backendTLS: map[target][]backendPolicy{}, guards: map[target]string{},
@@ -100,7 +101,7 @@ func (r routeReader) granted(to target) bool {
 }
 
 // connect leads a route to a backend, and tells whether that is a valid one.
-func (r routeReader) connect(route *convert.Route, ref api.BackendObjectReference) bool {
+func (r routeReader) connect(route *ingress.Route, ref api.BackendObjectReference) bool {
 	const field = "spec.rules.backendRefs"
 	to := target{string(ptr.Deref(ref.Kind, "Service")), string(ptr.Deref(ref.Namespace, api.Namespace(r.object.Namespace))), string(ref.Name)}
 	switch {
@@ -112,14 +113,14 @@ func (r routeReader) connect(route *convert.Route, ref api.BackendObjectReferenc
 		return false
 	}
 	backend := ingress.Connect(r.ctx, route, field, to.namespace, to.name, intstr.FromInt32(ptr.Deref(ref.Port, 0)))
-	if r.object.Kind == "GRPCRoute" && route.Scheme == convert.SchemeHTTP {
-		route.Scheme = convert.SchemeH2C
+	if r.object.Kind == "GRPCRoute" && route.Scheme == ingress.SchemeHTTP {
+		route.Scheme = ingress.SchemeH2C
 	}
 	for _, policy := range r.backendTLS[to] {
 		if policy.port != "" && policy.port != backend.Port.Name {
 			continue
 		}
-		route.Scheme, route.ServerSNI = convert.SchemeHTTPS, string(policy.validation.Hostname)
+		route.Scheme, route.ServerSNI = ingress.SchemeHTTPS, string(policy.validation.Hostname)
 		if refs := policy.validation.CACertificateRefs; len(refs) > 0 {
 			route.ServerCASecret = to.namespace + "/" + string(refs[0].Name)
 		} else {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/utils/ptr"
 	api "sigs.k8s.io/gateway-api/apis/v1"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
 	"dekube/pkg/report"
@@ -29,21 +28,21 @@ var (
 	}
 )
 
-// place is a host and port on which a route is served.
-type place struct {
+// attachment is a host and port on which a route is served.
+type attachment struct {
 	host string
 	port int32
-	tls  *convert.TLS
+	tls  *ingress.TLS
 	// guard names what restricts access to the Gateway, if anything does.
 	guard string
 }
 
-func (r routeReader) attach(spec *api.HTTPRouteSpec) []place {
+func (r routeReader) attach(spec *api.HTTPRouteSpec) []attachment {
 	parents := spec.ParentRefs
 	if len(parents) == 0 {
 		parents = []api.ParentReference{{}}
 	}
-	var places []place
+	var places []attachment
 	type address struct {
 		host string
 		port int32
@@ -60,7 +59,7 @@ func (r routeReader) attach(spec *api.HTTPRouteSpec) []place {
 	return places
 }
 
-func (r routeReader) attachTo(parent api.ParentReference, hosts []api.Hostname) (places []place) {
+func (r routeReader) attachTo(parent api.ParentReference, hosts []api.Hostname) (places []attachment) {
 	const field = "spec.parentRefs"
 	to := target{string(ptr.Deref(parent.Kind, "Gateway")), string(ptr.Deref(parent.Namespace, api.Namespace(r.object.Namespace))), string(parent.Name)}
 	if to.kind == "Service" {
@@ -78,7 +77,7 @@ func (r routeReader) attachTo(parent api.ParentReference, hosts []api.Hostname) 
 			continue
 		}
 		for _, host := range intersect(string(ptr.Deref(listener.Hostname, "")), hosts) {
-			places = append(places, place{host, listener.Port, certificate(listener, to.namespace), r.guards[to]})
+			places = append(places, attachment{host, listener.Port, certificate(listener, to.namespace), r.guards[to]})
 		}
 	}
 	if len(places) == 0 {
@@ -107,15 +106,15 @@ func speaksHTTP(listener api.Listener) bool {
 	return listener.Protocol == api.HTTPProtocolType || listener.Protocol == api.HTTPSProtocolType
 }
 
-func certificate(listener api.Listener, namespace string) *convert.TLS {
+func certificate(listener api.Listener, namespace string) *ingress.TLS {
 	switch {
 	case listener.Protocol != api.HTTPSProtocolType:
 		return nil
 	case listener.TLS == nil || len(listener.TLS.CertificateRefs) == 0:
-		return &convert.TLS{}
+		return &ingress.TLS{}
 	}
 	ref := listener.TLS.CertificateRefs[0]
-	return &convert.TLS{Secret: string(ptr.Deref(ref.Namespace, api.Namespace(namespace))) + "/" + string(ref.Name)}
+	return &ingress.TLS{Secret: string(ptr.Deref(ref.Namespace, api.Namespace(namespace))) + "/" + string(ref.Name)}
 }
 
 func (r routeReader) allowed(allowed *api.AllowedRoutes, gatewayNamespace string) bool {

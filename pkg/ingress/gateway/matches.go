@@ -10,19 +10,19 @@ import (
 	"k8s.io/utils/ptr"
 	api "sigs.k8s.io/gateway-api/apis/v1"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/manifest"
 )
 
 // conditions starts a route from a match.
-func conditions(match api.HTTPRouteMatch) *convert.Route {
+func conditions(match api.HTTPRouteMatch) *ingress.Route {
 	path := ptr.Deref(match.Path, api.HTTPPathMatch{})
-	route := &convert.Route{Path: ptr.Deref(path.Value, "/"), Method: string(ptr.Deref(match.Method, ""))}
+	route := &ingress.Route{Path: ptr.Deref(path.Value, "/"), Method: string(ptr.Deref(match.Method, ""))}
 	switch ptr.Deref(path.Type, api.PathMatchPathPrefix) {
 	case api.PathMatchRegularExpression:
-		route.Path, route.PathType = whole(route.Path), convert.PathRegex
+		route.Path, route.PathType = whole(route.Path), ingress.PathRegex
 	case api.PathMatchExact:
-		route.Path, route.PathType = unescape(route.Path), convert.PathExact
+		route.Path, route.PathType = unescape(route.Path), ingress.PathExact
 	default:
 		route.Path = unescape(route.Path)
 	}
@@ -45,14 +45,14 @@ func unescape(path string) string {
 }
 
 // addMatch keeps only the first condition on a name, as the API says.
-func addMatch(matches []convert.Match, name, value string, regex bool) []convert.Match {
-	if slices.ContainsFunc(matches, func(m convert.Match) bool { return m.Name == name }) {
+func addMatch(matches []ingress.Match, name, value string, regex bool) []ingress.Match {
+	if slices.ContainsFunc(matches, func(m ingress.Match) bool { return m.Name == name }) {
 		return matches
 	}
 	if regex {
 		value = whole(value)
 	}
-	return append(matches, convert.Match{Name: name, Value: value, Regex: regex})
+	return append(matches, ingress.Match{Name: name, Value: value, Regex: regex})
 }
 
 // grpcAsHTTP reads a GRPCRoute as the HTTPRoute that it amounts to. The two have the same fields,

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 )
 
@@ -19,16 +18,16 @@ import (
 // Ingress without a class, so it is asked last.
 type HAProxy struct{}
 
-// Name implements convert.Rewriter.
+// Name implements ingress.Rewriter.
 func (HAProxy) Name() string { return haproxy.name }
 
-// Match implements convert.Rewriter.
-func (HAProxy) Match(_ *convert.Context, in *convert.Ingress) (bool, error) {
+// Match implements ingress.Rewriter.
+func (HAProxy) Match(_ *ingress.Input, in *ingress.Ingress) (bool, error) {
 	return in.Class == "" || haproxy.matches(in), nil
 }
 
-// Rewrite implements convert.Rewriter.
-func (HAProxy) Rewrite(ctx *convert.Context, in *convert.Ingress) ([]*convert.Route, error) {
+// Rewrite implements ingress.Rewriter.
+func (HAProxy) Rewrite(ctx *ingress.Input, in *ingress.Ingress) ([]*ingress.Route, error) {
 	r := haproxyReader{reader{haproxy, ctx, in}}
 	r.use("path-rewrite", r.pathRewrite)
 	r.redirects()
@@ -45,7 +44,7 @@ type haproxyReader struct{ reader }
 
 // pathRewrite reads lines that each hold a new path, or a pattern and a new path.
 func (r haproxyReader) pathRewrite(value string) error {
-	var rewrites []convert.Rewrite
+	var rewrites []ingress.Rewrite
 	for line := range strings.Lines(value) {
 		fields := strings.Fields(line)
 		switch len(fields) {
@@ -66,7 +65,7 @@ func (r haproxyReader) pathRewrite(value string) error {
 		}
 		rewrites = append(rewrites, rewrite)
 	}
-	r.each(func(route *convert.Route) { route.Rewrites = slices.Clone(rewrites) })
+	r.each(func(route *ingress.Route) { route.Rewrites = slices.Clone(rewrites) })
 	return nil
 }
 
@@ -76,7 +75,7 @@ func (r haproxyReader) redirects() {
 	status := r.redirectStatus("ssl-redirect-code", http.StatusFound)
 	r.text("ssl-redirect-port") // The port is the one that the proxy publishes.
 	asked := r.flag("ssl-redirect", false)
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		if asked {
 			forceHTTPS(route, status)
 		} else if len(r.in.Spec.TLS) > 0 && r.flag("ssl-redirect", true) && r.matches(r.in) {
@@ -85,7 +84,7 @@ func (r haproxyReader) redirects() {
 		}
 	})
 	r.use("request-redirect", func(target string) error {
-		redirect := &convert.Redirect{Status: r.redirectStatus("request-redirect-code", http.StatusFound), Host: target}
+		redirect := &ingress.Redirect{Status: r.redirectStatus("request-redirect-code", http.StatusFound), Host: target}
 		if scheme, rest, found := strings.Cut(target, "://"); found {
 			redirect.Scheme, redirect.Host = scheme, rest
 		}
@@ -96,14 +95,14 @@ func (r haproxyReader) redirects() {
 			}
 			redirect.Host, redirect.Port = host, int32(number)
 		}
-		r.each(func(route *convert.Route) { route.Redirect = redirect })
+		r.each(func(route *ingress.Route) { route.Redirect = redirect })
 		return nil
 	})
 }
 
 // backendTLS reads the annotations that a Service may carry too, where they win.
 func (r haproxyReader) backendTLS() {
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		setting := func(name string) string {
 			value := r.text(name)
 			if service := r.in.Backends[route].Service; service != nil {
@@ -117,22 +116,22 @@ func (r haproxyReader) backendTLS() {
 		secure, _ := strconv.ParseBool(setting("server-ssl"))
 		switch http2 := setting("server-proto") == "h2"; {
 		case secure || route.ServerCASecret != "" || route.ClientSecret != "":
-			route.Scheme = convert.SchemeHTTPS
+			route.Scheme = ingress.SchemeHTTPS
 		case http2:
-			route.Scheme = convert.SchemeH2C
+			route.Scheme = ingress.SchemeH2C
 		}
 	})
 }
 
 func (r haproxyReader) headers() {
-	read := func(annotation string, edits func(*convert.Route) *convert.HeaderEdits) {
+	read := func(annotation string, edits func(*ingress.Route) *ingress.HeaderEdits) {
 		r.use(annotation, func(lines string) (err error) {
 			for line := range strings.Lines(lines) {
 				name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 				if value = strings.TrimSpace(value); len(value) > 1 && value[0] == '"' && strings.HasSuffix(value, `"`) {
 					value = strings.ReplaceAll(value[1:len(value)-1], `\"`, `"`)
 				}
-				r.each(func(route *convert.Route) {
+				r.each(func(route *ingress.Route) {
 					switch e := edits(route); {
 					case name == "":
 					case strings.Contains(value, "%["):
@@ -146,10 +145,10 @@ func (r haproxyReader) headers() {
 			return err
 		})
 	}
-	read("request-set-header", func(route *convert.Route) *convert.HeaderEdits { return &route.RequestHeaders })
-	read("response-set-header", func(route *convert.Route) *convert.HeaderEdits { return &route.ResponseHeaders })
+	read("request-set-header", func(route *ingress.Route) *ingress.HeaderEdits { return &route.RequestHeaders })
+	read("response-set-header", func(route *ingress.Route) *ingress.HeaderEdits { return &route.ResponseHeaders })
 	if host := r.text("set-host"); host != "" {
-		r.each(func(route *convert.Route) { ingress.SetHeader(&route.RequestHeaders.Set, "Host", host) })
+		r.each(func(route *ingress.Route) { ingress.SetHeader(&route.RequestHeaders.Set, "Host", host) })
 	}
 }
 
@@ -158,7 +157,7 @@ func (r haproxyReader) cors() {
 		return
 	}
 	r.text("cors-respond-to-options") // The proxy always answers a preflight request.
-	cors := &convert.CORS{
+	cors := &ingress.CORS{
 		Origin:      r.text("cors-allow-origin"),
 		Methods:     list(cmp.Or(r.text("cors-allow-methods"), "*")),
 		Headers:     list(cmp.Or(r.text("cors-allow-headers"), "*")),
@@ -176,5 +175,5 @@ func (r haproxyReader) cors() {
 		cors.MaxAge = int(age.Seconds())
 		return err
 	})
-	r.each(func(route *convert.Route) { route.CORS = cors })
+	r.each(func(route *ingress.Route) { route.CORS = cors })
 }

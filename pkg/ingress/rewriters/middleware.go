@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/manifest"
 )
@@ -65,8 +64,8 @@ func (r traefikReader) apply(o *manifest.Object, kind string, m middleware, coun
 		status = http.StatusMovedPermanently
 	}
 	rewrite := func(pattern, replacement string) {
-		r.each(func(route *convert.Route) {
-			route.Rewrites = append(route.Rewrites, convert.Rewrite{Pattern: pattern, Replacement: replacement})
+		r.each(func(route *ingress.Route) {
+			route.Rewrites = append(route.Rewrites, ingress.Rewrite{Pattern: pattern, Replacement: replacement})
 		})
 	}
 	switch kind {
@@ -81,7 +80,7 @@ func (r traefikReader) apply(o *manifest.Object, kind string, m middleware, coun
 		for _, prefix := range m.Prefixes {
 			patterns = append(patterns, regexp.QuoteMeta(prefix))
 		}
-		r.each(func(route *convert.Route) {
+		r.each(func(route *ingress.Route) {
 			if i := slices.IndexFunc(m.Prefixes, func(prefix string) bool { return strings.HasPrefix(route.Path, prefix) }); i >= 0 {
 				ingress.SetHeader(&route.RequestHeaders.Set, "X-Forwarded-Prefix", m.Prefixes[i])
 			}
@@ -99,13 +98,13 @@ func (r traefikReader) apply(o *manifest.Object, kind string, m middleware, coun
 		if m.Scheme != "https" {
 			return errors.New("only a redirect to https is reproduced")
 		}
-		r.each(func(route *convert.Route) { forceHTTPS(route, status) })
+		r.each(func(route *ingress.Route) { forceHTTPS(route, status) })
 	case "redirectRegex":
-		r.each(func(route *convert.Route) {
-			route.Redirect = &convert.Redirect{Status: status, Pattern: cmp.Or(patterns...), URL: m.Replacement}
+		r.each(func(route *ingress.Route) {
+			route.Redirect = &ingress.Redirect{Status: status, Pattern: cmp.Or(patterns...), URL: m.Replacement}
 		})
 	case "buffering":
-		r.each(func(route *convert.Route) { route.MaxBodySize = m.MaxRequestBodyBytes })
+		r.each(func(route *ingress.Route) { route.MaxBodySize = m.MaxRequestBodyBytes })
 	case "headers":
 		return r.headers(m.headerSettings)
 	case "ipAllowList", "ipWhiteList":
@@ -122,7 +121,7 @@ var errTwice = errors.New("a second one on the same route is not reproduced")
 
 func (r traefikReader) allowList(m middleware) error {
 	ranges, err := parseRanges(m.SourceRange)
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		if route.AllowFrom != nil {
 			err = errTwice
 		} else {
@@ -146,7 +145,7 @@ func (r traefikReader) passwords(o *manifest.Object, m middleware) error {
 	if m.HeaderField != "" {
 		ingress.Lost(r.ctx, o.Subject(), "spec.basicAuth.headerField", "the header is removed")
 	}
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		if route.BasicAuth != nil {
 			err = errTwice
 			return
@@ -194,9 +193,9 @@ func (r traefikReader) headers(h headerSettings) error {
 		"Permissions-Policy":      h.PermissionsPolicy,
 	}
 	maps.DeleteFunc(secure, func(_, value string) bool { return value == "" })
-	var cors *convert.CORS
+	var cors *ingress.CORS
 	if origins := h.AccessControlAllowOriginList; len(origins)+len(h.AccessControlAllowOriginListRegex) > 0 {
-		cors = &convert.CORS{
+		cors = &ingress.CORS{
 			Methods: h.AccessControlAllowMethods, Headers: h.AccessControlAllowHeaders, Shown: h.AccessControlExposeHeaders,
 			Credentials: h.AccessControlAllowCredentials, MaxAge: h.AccessControlMaxAge,
 		}
@@ -204,7 +203,7 @@ func (r traefikReader) headers(h headerSettings) error {
 			cors.Origin = strings.Trim(strings.Join(append(h.AccessControlAllowOriginListRegex, ingress.OriginPattern(origins)), "|"), "|")
 		}
 	}
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		route.CORS = cmp.Or(cors, route.CORS)
 		editHeaders(&route.RequestHeaders, h.CustomRequestHeaders)
 		editHeaders(&route.ResponseHeaders, secure)
@@ -217,7 +216,7 @@ func (r traefikReader) headers(h headerSettings) error {
 }
 
 // editHeaders follows Traefik, where an empty value removes a header.
-func editHeaders(edits *convert.HeaderEdits, headers map[string]string) {
+func editHeaders(edits *ingress.HeaderEdits, headers map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if headers[name] == "" {
 			edits.Remove = append(edits.Remove, name)

@@ -9,23 +9,22 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 )
 
 // Nginx reads the annotations of ingress-nginx.
 type Nginx struct{}
 
-// Name implements convert.Rewriter.
+// Name implements ingress.Rewriter.
 func (Nginx) Name() string { return nginx.name }
 
-// Match implements convert.Rewriter.
-func (Nginx) Match(_ *convert.Context, in *convert.Ingress) (bool, error) {
+// Match implements ingress.Rewriter.
+func (Nginx) Match(_ *ingress.Input, in *ingress.Ingress) (bool, error) {
 	return nginx.matches(in), nil
 }
 
-// Rewrite implements convert.Rewriter.
-func (Nginx) Rewrite(ctx *convert.Context, in *convert.Ingress) ([]*convert.Route, error) {
+// Rewrite implements ingress.Rewriter.
+func (Nginx) Rewrite(ctx *ingress.Input, in *ingress.Ingress) ([]*ingress.Route, error) {
 	r := nginxReader{reader{nginx, ctx, in}}
 	if r.flag("canary", false) {
 		// Served alone, it would lack the restrictions that it inherits from the main Ingress.
@@ -40,8 +39,8 @@ func (Nginx) Rewrite(ctx *convert.Context, in *convert.Ingress) ([]*convert.Rout
 	r.use("configuration-snippet", r.snippet)
 	r.cors()
 	r.use("proxy-body-size", func(value string) error {
-		size, err := convert.ParseSize(value)
-		r.each(func(route *convert.Route) { route.MaxBodySize = size })
+		size, err := ingress.ParseSize(value)
+		r.each(func(route *ingress.Route) { route.MaxBodySize = size })
 		return err
 	})
 	r.sources([]string{"allowlist-source-range", "whitelist-source-range"}, []string{"denylist-source-range"})
@@ -78,7 +77,7 @@ func (r nginxReader) paths() {
 			return errors.New("a target with a host is not reproduced: use temporal-redirect")
 		}
 		path, query, _ := strings.Cut(target, "?")
-		r.each(func(route *convert.Route) {
+		r.each(func(route *ingress.Route) {
 			// A pattern that Go cannot read is reported as the route's path.
 			if rewrite, err := replaceWhole("^(?i)"+route.Path, groups(path, "$")); err == nil && route.Path != target && !route.Fallback {
 				rewrite.Query = groups(strings.TrimSuffix(query, "?"), "$")
@@ -90,16 +89,16 @@ func (r nginxReader) paths() {
 	if !r.flag("use-regex", false) && r.text("rewrite-target") == "" {
 		return
 	}
-	r.each(func(route *convert.Route) {
-		if route.PathType == convert.PathBegins || strings.ContainsAny(route.Path, `\+*?()|[]{}^$`) {
-			route.Path, route.PathType = "(?i)^"+route.Path, convert.PathRegex
+	r.each(func(route *ingress.Route) {
+		if route.PathType == ingress.PathBegins || strings.ContainsAny(route.Path, `\+*?()|[]{}^$`) {
+			route.Path, route.PathType = "(?i)^"+route.Path, ingress.PathRegex
 		}
 	})
 }
 
 func (r nginxReader) redirects() {
 	forced, usual := r.flag("force-ssl-redirect", false), r.flag("ssl-redirect", true)
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		if forced {
 			forceHTTPS(route, http.StatusPermanentRedirect)
 		} else if usual {
@@ -108,7 +107,7 @@ func (r nginxReader) redirects() {
 	})
 	read := func(name string, status int) {
 		r.use(name, func(target string) error {
-			redirect := &convert.Redirect{Status: r.redirectStatus(name+"-code", status), URL: target}
+			redirect := &ingress.Redirect{Status: r.redirectStatus(name+"-code", status), URL: target}
 			base, keepsPath := strings.CutSuffix(target, "$request_uri")
 			if hasVariable(base) {
 				return errVariable
@@ -116,7 +115,7 @@ func (r nginxReader) redirects() {
 			if keepsPath {
 				redirect.Pattern, redirect.URL = `^[a-z]+://[^/]*(.*)$`, ingress.Literal(base)+"${1}"
 			}
-			r.each(func(route *convert.Route) { route.Redirect = redirect })
+			r.each(func(route *ingress.Route) { route.Redirect = redirect })
 			return nil
 		})
 	}
@@ -125,8 +124,8 @@ func (r nginxReader) redirects() {
 }
 
 var backendProtocols = map[string]string{
-	"HTTP": convert.SchemeHTTP, "AUTO_HTTP": convert.SchemeHTTP,
-	"HTTPS": convert.SchemeHTTPS, "GRPCS": convert.SchemeHTTPS, "GRPC": convert.SchemeH2C,
+	"HTTP": ingress.SchemeHTTP, "AUTO_HTTP": ingress.SchemeHTTP,
+	"HTTPS": ingress.SchemeHTTPS, "GRPCS": ingress.SchemeHTTPS, "GRPC": ingress.SchemeH2C,
 }
 
 func (r nginxReader) backend() {
@@ -135,14 +134,14 @@ func (r nginxReader) backend() {
 		if scheme == "" {
 			return fmt.Errorf("the proxy does not speak %s", value)
 		}
-		r.each(func(route *convert.Route) { route.Scheme = scheme })
+		r.each(func(route *ingress.Route) { route.Scheme = scheme })
 		return nil
 	})
 	secret, name, verify := r.text("proxy-ssl-secret"), r.text("proxy-ssl-name"), r.flag("proxy-ssl-verify", false)
 	r.text("proxy-ssl-server-name") // The name is always sent.
 	r.text("proxy-ssl-verify-depth")
 	found := ingress.Secret(r.ctx, r.in.Object.Subject(), secret)
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		route.ServerSNI = name
 		if verify {
 			route.ServerCASecret = secret
@@ -159,7 +158,7 @@ func (r nginxReader) headers() {
 			if strings.Contains(value, "$") {
 				return errVariable
 			}
-			r.each(func(route *convert.Route) { ingress.SetHeader(&route.RequestHeaders.Set, header, value) })
+			r.each(func(route *ingress.Route) { ingress.SetHeader(&route.RequestHeaders.Set, header, value) })
 			return nil
 		})
 	}
@@ -172,7 +171,7 @@ func (r nginxReader) headers() {
 		if headers == nil {
 			return fmt.Errorf("ConfigMap %q is not in the input", reference)
 		}
-		r.each(func(route *convert.Route) { route.ResponseHeaders.Set = maps.Clone(headers.Data) })
+		r.each(func(route *ingress.Route) { route.ResponseHeaders.Set = maps.Clone(headers.Data) })
 		return nil
 	})
 }
@@ -181,7 +180,7 @@ func (r nginxReader) cors() {
 	if !r.flag("enable-cors", false) {
 		return
 	}
-	cors := &convert.CORS{
+	cors := &ingress.CORS{
 		Origin:  ingress.OriginPattern(list(r.text("cors-allow-origin"))),
 		Methods: list(cmp.Or(r.text("cors-allow-methods"), "GET, PUT, POST, DELETE, PATCH, OPTIONS")),
 		Headers: list(cmp.Or(r.text("cors-allow-headers"),
@@ -196,14 +195,14 @@ func (r nginxReader) cors() {
 		}
 		return nil
 	})
-	r.each(func(route *convert.Route) { route.CORS = cors })
+	r.each(func(route *ingress.Route) { route.CORS = cors })
 }
 
 // moreRoutes adds the routes that annotations ask for. It comes last, since some are copies.
 func (r nginxReader) moreRoutes() {
 	root, www, aliases := r.text("app-root"), r.flag("from-to-www-redirect", false), list(r.text("server-alias"))
 	seen := map[string]bool{}
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		for _, alias := range aliases {
 			copied := *route
 			copied.Host = strings.ToLower(alias)
@@ -214,9 +213,9 @@ func (r nginxReader) moreRoutes() {
 		}
 		seen[route.Host] = true
 		if root != "" && root != "/" {
-			r.in.Routes = append(r.in.Routes, &convert.Route{
-				Source: route.Source, Host: route.Host, Path: "/", PathType: convert.PathExact, HTTPSRedirect: route.HTTPSRedirect,
-				Redirect: &convert.Redirect{Status: http.StatusFound, URL: root},
+			r.in.Routes = append(r.in.Routes, &ingress.Route{
+				Source: route.Source, Host: route.Host, Path: "/", PathType: ingress.PathExact, HTTPSRedirect: route.HTTPSRedirect,
+				Redirect: &ingress.Redirect{Status: http.StatusFound, URL: root},
 			})
 		}
 		if www && route.Host != "" && route.Host[0] != '*' {
@@ -224,9 +223,9 @@ func (r nginxReader) moreRoutes() {
 			if !had {
 				other = "www." + route.Host
 			}
-			r.in.Routes = append(r.in.Routes, &convert.Route{
+			r.in.Routes = append(r.in.Routes, &ingress.Route{
 				Source: route.Source, Host: other, Path: "/",
-				Redirect: &convert.Redirect{Status: http.StatusPermanentRedirect, Host: route.Host},
+				Redirect: &ingress.Redirect{Status: http.StatusPermanentRedirect, Host: route.Host},
 			})
 		}
 	})

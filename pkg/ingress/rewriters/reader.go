@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 )
 
@@ -29,7 +28,7 @@ var (
 
 // matches goes by the class, which may have more words, as nginx-internal has. Only where the class
 // names no known controller do the annotations decide.
-func (c controller) matches(in *convert.Ingress) bool {
+func (c controller) matches(in *ingress.Ingress) bool {
 	words := strings.Split(in.Class, "-")
 	for _, known := range []controller{haproxy, nginx, traefik} {
 		if slices.Contains(words, known.name) {
@@ -47,8 +46,8 @@ func (c controller) matches(in *convert.Ingress) bool {
 // reader gives the annotations of one Ingress by their short names.
 type reader struct {
 	controller
-	ctx *convert.Context
-	in  *convert.Ingress
+	ctx *ingress.Input
+	in  *ingress.Ingress
 }
 
 func (r reader) key(name string) string {
@@ -118,7 +117,7 @@ func (r reader) redirectStatus(name string, byDefault int) int {
 }
 
 // each edits all the routes.
-func (r reader) each(edit func(route *convert.Route)) {
+func (r reader) each(edit func(route *ingress.Route)) {
 	for _, route := range r.in.Routes {
 		edit(route)
 	}
@@ -129,7 +128,7 @@ func (r reader) sources(allow, deny []string) {
 	for _, name := range slices.Concat(allow, deny) {
 		r.use(name, func(value string) error {
 			ranges, err := parseRanges(list(value))
-			r.each(func(route *convert.Route) {
+			r.each(func(route *ingress.Route) {
 				if slices.Contains(deny, name) {
 					route.DenyFrom = slices.Concat(route.DenyFrom, ranges)
 				} else if route.AllowFrom == nil {
@@ -149,17 +148,17 @@ func (r reader) basicAuth(basic string, users func(data map[string][]byte) map[s
 			return fmt.Errorf("only %q is reproduced", basic)
 		}
 		auth, err := readBasicAuth(r.ctx, r.in, name, realm, users)
-		r.each(func(route *convert.Route) { route.BasicAuth = auth })
+		r.each(func(route *ingress.Route) { route.BasicAuth = auth })
 		return err
 	})
 }
 
-func readBasicAuth(ctx *convert.Context, in *convert.Ingress, name, realm string, users func(map[string][]byte) map[string]string) (*convert.BasicAuth, error) {
+func readBasicAuth(ctx *ingress.Input, in *ingress.Ingress, name, realm string, users func(map[string][]byte) map[string]string) (*ingress.BasicAuth, error) {
 	secret := ingress.Secret(ctx, in.Object.Subject(), name)
 	if secret == nil {
 		return nil, fmt.Errorf("the passwords are in Secret %q, which is not in the input", name)
 	}
-	auth := &convert.BasicAuth{Realm: realm, Users: users(secret.Data)}
+	auth := &ingress.BasicAuth{Realm: realm, Users: users(secret.Data)}
 	if len(auth.Users) == 0 {
 		return nil, fmt.Errorf("there is no user in Secret %q", name)
 	}
@@ -208,14 +207,14 @@ func parseRanges(texts []string) ([]netip.Prefix, error) {
 }
 
 // replaceWhole gives a rewrite that replaces all of a path in which the pattern is found.
-func replaceWhole(pattern, replacement string) (convert.Rewrite, error) {
+func replaceWhole(pattern, replacement string) (ingress.Rewrite, error) {
 	if _, err := regexp.Compile(pattern); err != nil {
-		return convert.Rewrite{}, err
+		return ingress.Rewrite{}, err
 	}
 	if anchored, ok := strings.CutPrefix(pattern, "^"); ok {
-		return convert.Rewrite{Pattern: "^(?:" + anchored + ").*", Replacement: replacement}, nil
+		return ingress.Rewrite{Pattern: "^(?:" + anchored + ").*", Replacement: replacement}, nil
 	}
-	return convert.Rewrite{Pattern: "^.*?(?:" + pattern + ").*", Replacement: replacement}, nil
+	return ingress.Rewrite{Pattern: "^.*?(?:" + pattern + ").*", Replacement: replacement}, nil
 }
 
 // groups rewrites references such as \1 or $1, whose first character is the sign, for a Rewrite.
@@ -236,10 +235,10 @@ func groups(template, sign string) string {
 }
 
 // forceHTTPS redirects to HTTPS even where the Ingress has no tls entry.
-func forceHTTPS(route *convert.Route, status int) {
+func forceHTTPS(route *ingress.Route, status int) {
 	route.HTTPSRedirect = status
 	if route.TLS == nil && route.Port == 0 {
-		route.TLS = &convert.TLS{}
+		route.TLS = &ingress.TLS{}
 	}
 }
 
@@ -247,6 +246,6 @@ func forceHTTPS(route *convert.Route, status int) {
 func (r reader) passthrough() {
 	if r.flag("ssl-passthrough", false) {
 		r.fail("ssl-passthrough", false, errors.New("the proxy ends TLS, and opens a new connection to the backend"))
-		r.each(func(route *convert.Route) { route.Scheme, route.TLS = convert.SchemeHTTPS, &convert.TLS{} })
+		r.each(func(route *ingress.Route) { route.Scheme, route.TLS = ingress.SchemeHTTPS, &ingress.TLS{} })
 	}
 }

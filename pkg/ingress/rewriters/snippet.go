@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 )
 
@@ -46,29 +45,29 @@ func (r nginxReader) snippet(text string) error {
 }
 
 func (r nginxReader) statement(directive string, args []string) (understood bool) {
-	edit := func(route *convert.Route) {}
+	edit := func(route *ingress.Route) {}
 	switch {
 	case len(args) == 0 || strings.HasPrefix(args[0], "-"):
 		return false
 	case directive == "proxy_set_header" && len(args) == 2 && proxySets[strings.ToLower(args[0])] && (hasVariable(args[1]) || strings.EqualFold(args[1], "upgrade")):
 	case directive == "proxy_set_header" && hasVariable(strings.Join(args, " ")):
 		// The backend trusts this header, so the client's own must not get through.
-		r.each(func(route *convert.Route) { route.RequestHeaders.Remove = append(route.RequestHeaders.Remove, args[0]) })
+		r.each(func(route *ingress.Route) { route.RequestHeaders.Remove = append(route.RequestHeaders.Remove, args[0]) })
 		return false
 	case hasVariable(strings.Join(args, " ")):
 		return false
 	case directive == "proxy_set_header" && len(args) == 2 && args[1] == "":
-		edit = func(route *convert.Route) { route.RequestHeaders.Remove = append(route.RequestHeaders.Remove, args[0]) }
+		edit = func(route *ingress.Route) { route.RequestHeaders.Remove = append(route.RequestHeaders.Remove, args[0]) }
 	case directive == "proxy_set_header" && len(args) == 2:
-		edit = func(route *convert.Route) { ingress.SetHeader(&route.RequestHeaders.Set, args[0], args[1]) }
+		edit = func(route *ingress.Route) { ingress.SetHeader(&route.RequestHeaders.Set, args[0], args[1]) }
 	case directive == "add_header" && len(args) >= 2:
-		edit = func(route *convert.Route) { ingress.SetHeader(&route.ResponseHeaders.Add, args[0], args[1]) }
+		edit = func(route *ingress.Route) { ingress.SetHeader(&route.ResponseHeaders.Add, args[0], args[1]) }
 	case directive == "more_clear_headers", directive == "proxy_hide_header":
-		edit = func(route *convert.Route) {
+		edit = func(route *ingress.Route) {
 			route.ResponseHeaders.Remove = append(route.ResponseHeaders.Remove, args...)
 		}
 	case directive == "more_set_headers":
-		edit = func(route *convert.Route) {
+		edit = func(route *ingress.Route) {
 			for _, header := range args {
 				name, value, _ := strings.Cut(header, ":")
 				ingress.SetHeader(&route.ResponseHeaders.Set, name, strings.TrimSpace(value))

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/manifest"
 )
@@ -18,13 +17,10 @@ type Traefik struct{}
 
 var traefikGroups = []string{".traefik.io", ".traefik.containo.us"}
 
-// Name implements convert.Rewriter and convert.Converter.
+// Name implements ingress.Rewriter.
 func (Traefik) Name() string { return traefik.name }
 
-// Priority implements convert.Converter.
-func (Traefik) Priority() int { return convert.PriorityDefault }
-
-// Kinds implements convert.Converter.
+// Kinds lists the custom resources that annotations refer to.
 func (Traefik) Kinds() (kinds []string) {
 	for _, group := range traefikGroups {
 		kinds = append(kinds, "Middleware"+group, "ServersTransport"+group)
@@ -32,16 +28,13 @@ func (Traefik) Kinds() (kinds []string) {
 	return kinds
 }
 
-// Convert implements convert.Converter.
-func (Traefik) Convert(*convert.Context, []*manifest.Object) error { return nil }
-
-// Match implements convert.Rewriter.
-func (Traefik) Match(_ *convert.Context, in *convert.Ingress) (bool, error) {
+// Match implements ingress.Rewriter.
+func (Traefik) Match(_ *ingress.Input, in *ingress.Ingress) (bool, error) {
 	return traefik.matches(in), nil
 }
 
-// Rewrite implements convert.Rewriter.
-func (Traefik) Rewrite(ctx *convert.Context, in *convert.Ingress) ([]*convert.Route, error) {
+// Rewrite implements ingress.Rewriter.
+func (Traefik) Rewrite(ctx *ingress.Input, in *ingress.Ingress) ([]*ingress.Route, error) {
 	r := traefikReader{reader{traefik, ctx, in}}
 	r.use("router.pathmatcher", r.pathMatcher)
 	r.entryPoints()
@@ -73,12 +66,12 @@ func (r traefikReader) find(kind, reference string) (*manifest.Object, error) {
 }
 
 func (r traefikReader) pathMatcher(value string) error {
-	kind, known := map[string]convert.PathType{"Path": convert.PathExact, "PathPrefix": convert.PathBegins, "PathRegexp": convert.PathRegex}[value]
+	kind, known := map[string]ingress.PathType{"Path": ingress.PathExact, "PathPrefix": ingress.PathBegins, "PathRegexp": ingress.PathRegex}[value]
 	if !known {
 		return errors.New("it is none of Path, PathPrefix and PathRegexp")
 	}
-	r.each(func(route *convert.Route) {
-		if route.PathType == convert.PathBegins {
+	r.each(func(route *ingress.Route) {
+		if route.PathType == ingress.PathBegins {
 			route.PathType = kind
 		}
 	})
@@ -97,12 +90,12 @@ func (r traefikReader) entryPoints() {
 	if resolver := r.text("router.tls.certresolver"); r.flag("router.tls", resolver != "") {
 		plain, secure = false, true // A router with TLS ignores plain requests.
 	}
-	r.each(func(route *convert.Route) {
+	r.each(func(route *ingress.Route) {
 		switch {
 		case secure && plain:
-			route.TLS = &convert.TLS{}
+			route.TLS = &ingress.TLS{}
 		case secure:
-			route.TLS, route.Port = &convert.TLS{}, 443
+			route.TLS, route.Port = &ingress.TLS{}, 443
 		case len(names) == 1 && names[0] == "web":
 			route.Port = 80
 		}
@@ -110,13 +103,13 @@ func (r traefikReader) entryPoints() {
 }
 
 // backend reads the annotations of the route's Service.
-func (r traefikReader) backend(route *convert.Route) {
+func (r traefikReader) backend(route *ingress.Route) {
 	backend, found := r.in.Backends[route]
 	if !found {
 		return
 	}
 	if backend.Port.Port == 443 || strings.HasPrefix(backend.Port.Name, "https") {
-		route.Scheme = convert.SchemeHTTPS
+		route.Scheme = ingress.SchemeHTTPS
 	}
 	setting := func(name string) string { return cmp.Or(backend.Service.Annotations[r.prefixes[0]+name], r.text(name)) }
 	route.Scheme = cmp.Or(setting("service.serversscheme"), route.Scheme)

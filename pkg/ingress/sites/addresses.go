@@ -10,8 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
+	"dekube/pkg/model"
+	"dekube/pkg/override"
 	"dekube/pkg/report"
 )
 
@@ -47,7 +48,7 @@ func (s *Site) Scheme() string {
 // Addresses gives one address to open for each host and port, but none on port 80 for a host that
 // asks for HTTPS. published maps the proxy's ports to this machine's, and public tells which sites
 // are reached by their own name.
-func Addresses(ctx *convert.Context, all []*Site, published map[int32]int32, public func(*Site) bool) []report.Address {
+func Addresses(ctx *ingress.Input, all []*Site, published map[int32]int32, public func(*Site) bool) []report.Address {
 	bound, _ := netip.ParseAddr(ctx.Config.BindAddress)
 	var addresses []report.Address
 	secure := map[string]bool{}
@@ -62,7 +63,7 @@ func Addresses(ctx *convert.Context, all []*Site, published map[int32]int32, pub
 		case host == "" && local:
 			host = "localhost"
 		case host == "":
-			host = strings.TrimSuffix(ctx.HostAddress(0), ":0")
+			host = strings.TrimSuffix(ctx.Config.HostAddress(0), ":0")
 		case local && !public(site):
 			host = cmp.Or(LocalName(host), host)
 		}
@@ -80,7 +81,7 @@ func entrance(site *Site) (path string, source report.Subject, found bool) {
 			continue
 		}
 		start := rule.Path
-		if rule.PathType == convert.PathRegex {
+		if rule.PathType == ingress.PathRegex {
 			start = strings.TrimPrefix(strings.TrimPrefix(start, "(?i)"), "^")
 			start = "/" + strings.TrimPrefix(start[:strings.IndexAny(start+"$", `\.+*?()|[]{}$`)], "/")
 		}
@@ -94,7 +95,7 @@ func entrance(site *Site) (path string, source report.Subject, found bool) {
 // Alias gives the proxy the hosts of the routes as DNS names, so that an application that calls its
 // own public address reaches it. Names that already lead somewhere are left alone: the project's
 // own, and those outside that a route or a Service points to.
-func Alias(ctx *convert.Context, proxy *compose.Service) {
+func Alias(ctx *ingress.Input, proxy *model.Service, routes []*ingress.Route) {
 	taken := map[string]bool{}
 	for name, service := range ctx.Project.Services {
 		taken[name] = true
@@ -106,7 +107,7 @@ func Alias(ctx *convert.Context, proxy *compose.Service) {
 		taken[strings.TrimSuffix(service.Spec.ExternalName, ".")] = true
 	}
 	hosts := map[string]bool{}
-	for _, route := range ctx.Routes {
+	for _, route := range routes {
 		upstream, _, _ := strings.Cut(route.Upstream, ":")
 		taken[upstream], hosts[strings.ToLower(route.Host)] = true, true
 	}
@@ -119,38 +120,27 @@ func Alias(ctx *convert.Context, proxy *compose.Service) {
 
 // Published maps the ports of a proxy to those of this machine, as an override or else the service
 // has them.
-func Published(ctx *convert.Context, name string, proxy *compose.Service) map[int32]int32 {
-	override := ctx.Config.Overrides[name]
-	ports := cmp.Or(compose.Child(&override, "ports"), compose.Child(proxy.Node(), "ports"))
+func Published(ctx *ingress.Input, name string, proxy *model.Service) map[int32]int32 {
 	published := map[int32]int32{}
-	if ports == nil {
-		return published
-	}
-	for _, entry := range ports.Content {
-		var port struct{ Published, Target string }
-		if parts := strings.Split(strings.TrimSuffix(entry.Value, "/tcp"), ":"); len(parts) > 1 {
-			port.Published, port.Target = parts[len(parts)-2], parts[len(parts)-1]
-		} else {
-			_ = entry.Decode(&port) // What is in neither syntax gives no address.
+	for _, port := range cmp.Or(override.Preview(ctx.Config, name, proxy), proxy).Ports {
+		if target, _ := port.Container.Range(); port.TCP() {
+			published[target], _ = port.Host.Range()
 		}
-		host, _ := strconv.ParseUint(port.Published, 10, 16)
-		target, _ := strconv.ParseUint(port.Target, 10, 16)
-		published[int32(target)] = int32(host)
 	}
 	return published
 }
 
 // Publish opens the ports that the routes are on and that are not in done, unless an override sets
 // the proxy's ports.
-func Publish(ctx *convert.Context, name string, proxy *compose.Service, routes []*convert.Route, done map[int32]bool) {
-	if override := ctx.Config.Overrides[name]; compose.Child(&override, "ports") != nil {
+func Publish(ctx *ingress.Input, name string, proxy *model.Service, routes []*ingress.Route, done map[int32]bool) {
+	if cmp.Or(override.Preview(ctx.Config, name, proxy), proxy).Overridden["ports"] {
 		return
 	}
 	for _, route := range routes {
 		for _, port := range slices.Sorted(maps.Keys(Ports(route))) {
 			if !done[port] && port > 0 && port <= 65535 {
 				done[port] = true
-				ctx.Publish(proxy, compose.Port{Host: port, Container: port}, route.Source)
+				ctx.Project.Publish(proxy, model.Port{HostIP: ctx.Config.BindAddress, Host: model.Number(port), Container: model.Number(port)}, ctx.Report, route.Source)
 			}
 		}
 	}
@@ -158,7 +148,7 @@ func Publish(ctx *convert.Context, name string, proxy *compose.Service, routes [
 
 // Location gives the start of the address that a redirect without a URL leads to, up to the path.
 // host and hostPort are how the proxy names the request's host, without its port and with it.
-func Location(site *Site, redirect *convert.Redirect, published map[int32]int32, host, hostPort string) string {
+func Location(site *Site, redirect *ingress.Redirect, published map[int32]int32, host, hostPort string) string {
 	scheme, port := cmp.Or(redirect.Scheme, site.Scheme()), redirect.Port
 	switch {
 	case redirect.Host == "" && redirect.Scheme == "" && port == 0:

@@ -16,7 +16,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/report"
 )
 
@@ -41,10 +41,10 @@ var (
 
 // Check gives copies of the routes in which every text is fit for its place, and reports the others.
 // One whose requests can still be told stays, and answers 503: a broader route must not get them.
-func Check(ctx *convert.Context) []*convert.Route {
-	var routes []*convert.Route
+func Check(ctx *ingress.Input, all []*ingress.Route) []*ingress.Route {
+	var routes []*ingress.Route
 	speaksTLS := map[int32]bool{HTTPPort: false, HTTPSPort: true}
-	for _, given := range ctx.Routes {
+	for _, given := range all {
 		route := *given
 		route.Host, route.Path = strings.TrimSuffix(strings.ToLower(route.Host), "."), cmp.Or(route.Path, "/")
 		if route.Host == "*" {
@@ -75,19 +75,19 @@ func Check(ctx *convert.Context) []*convert.Route {
 }
 
 // Close leaves a route nothing but its requests, and a status to answer them with.
-func Close(r *convert.Route, status int) {
-	*r = convert.Route{
+func Close(r *ingress.Route, status int) {
+	*r = ingress.Route{
 		Source: r.Source, Host: r.Host, DeepWildcard: r.DeepWildcard, Path: r.Path, PathType: r.PathType, Fallback: r.Fallback,
 		Method: r.Method, Headers: r.Headers, Query: r.Query, Port: r.Port, TLS: r.TLS, Status: status,
 	}
 }
 
-func restricted(route *convert.Route) bool {
+func restricted(route *ingress.Route) bool {
 	return route.Status == http.StatusForbidden || route.BasicAuth != nil || len(route.AllowFrom)+len(route.DenyFrom) > 0
 }
 
 // widen replaces conditions that cannot be tested with one that holds for all the same requests.
-func widen(route *convert.Route) {
+func widen(route *ingress.Route) {
 	path := strings.TrimPrefix(strings.TrimPrefix(route.Path, "(?i)"), "^")
 	if end := strings.IndexFunc(path, func(r rune) bool { return !strings.ContainsRune("/-_", r) && !unicode.IsLetter(r) }); end >= 0 {
 		if strings.ContainsAny(path[end:end+1], "?*{") { // The last character is optional.
@@ -95,11 +95,11 @@ func widen(route *convert.Route) {
 		}
 		path = strings.ToValidUTF8(path[:end], "")
 	}
-	route.Path, route.PathType = "(?i)^"+path, convert.PathRegex
+	route.Path, route.PathType = "(?i)^"+path, ingress.PathRegex
 	route.Method, route.Headers, route.Query = "", nil, nil
 }
 
-func checkPlace(route *convert.Route, speaksTLS map[int32]bool) error {
+func checkPlace(route *ingress.Route, speaksTLS map[int32]bool) error {
 	const longest = 253
 	if name := strings.TrimPrefix(route.Host, "*."); route.Host != "" && (!hostName.MatchString(name) || len(name) > longest) {
 		return fmt.Errorf("%q is not a host name", route.Host)
@@ -116,9 +116,9 @@ func checkPlace(route *convert.Route, speaksTLS map[int32]bool) error {
 	return nil
 }
 
-func checkMatch(route *convert.Route) error {
+func checkMatch(route *ingress.Route) error {
 	faults := []error{checkText("the path", route.Path), checkPattern(PathPattern(route))}
-	if route.PathType != convert.PathRegex && route.Path[0] != '/' {
+	if route.PathType != ingress.PathRegex && route.Path[0] != '/' {
 		faults = append(faults, fmt.Errorf("the path %q does not start with a slash", route.Path))
 	}
 	if !methodName.MatchString(route.Method) {
@@ -130,7 +130,7 @@ func checkMatch(route *convert.Route) error {
 	return cmp.Or(faults...)
 }
 
-func checkAction(route *convert.Route) error {
+func checkAction(route *ingress.Route) error {
 	if route.Status != 0 {
 		if http.StatusText(route.Status) == "" {
 			return fmt.Errorf("%d is not a status", route.Status)
@@ -145,7 +145,7 @@ func checkAction(route *convert.Route) error {
 	for _, rewrite := range route.Rewrites {
 		faults = append(faults, checkPattern(rewrite.Pattern), checkText("the new path", rewrite.Replacement+rewrite.Query))
 	}
-	for _, edits := range []convert.HeaderEdits{route.RequestHeaders, route.ResponseHeaders} {
+	for _, edits := range []ingress.HeaderEdits{route.RequestHeaders, route.ResponseHeaders} {
 		for _, name := range slices.Concat(slices.Sorted(maps.Keys(edits.Set)), slices.Sorted(maps.Keys(edits.Add)), edits.Remove) {
 			faults = append(faults, checkField(name, edits.Set[name]+edits.Add[name]))
 		}
@@ -156,10 +156,10 @@ func checkAction(route *convert.Route) error {
 	return cmp.Or(faults...)
 }
 
-func checkUpstream(route *convert.Route) error {
-	route.Scheme = cmp.Or(route.Scheme, convert.SchemeHTTP)
+func checkUpstream(route *ingress.Route) error {
+	route.Scheme = cmp.Or(route.Scheme, ingress.SchemeHTTP)
 	host, port, err := net.SplitHostPort(route.Upstream)
-	if err != nil && route.Scheme == convert.SchemeHTTPS {
+	if err != nil && route.Scheme == ingress.SchemeHTTPS {
 		host, port = route.Upstream, "443"
 	} else if err != nil {
 		host, port = route.Upstream, "80"
@@ -168,7 +168,7 @@ func checkUpstream(route *convert.Route) error {
 	switch {
 	case number == 0 || !isHost(host):
 		return fmt.Errorf("the upstream %q is not host:port", route.Upstream)
-	case !slices.Contains([]string{convert.SchemeHTTP, convert.SchemeHTTPS, convert.SchemeH2C}, route.Scheme):
+	case !slices.Contains([]string{ingress.SchemeHTTP, ingress.SchemeHTTPS, ingress.SchemeH2C}, route.Scheme):
 		return fmt.Errorf("the scheme %q is none of http, https and h2c", route.Scheme)
 	case route.ServerSNI != "" && !isHost(route.ServerSNI):
 		return fmt.Errorf("the server name %q is not a host name", route.ServerSNI)
@@ -177,7 +177,7 @@ func checkUpstream(route *convert.Route) error {
 	return nil
 }
 
-func checkRedirect(redirect *convert.Redirect) error {
+func checkRedirect(redirect *ingress.Redirect) error {
 	switch {
 	case redirect == nil:
 		return nil

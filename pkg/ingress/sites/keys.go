@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/report"
 )
@@ -33,7 +32,7 @@ type KeyPair struct {
 	Certificate, Key []byte
 }
 
-func keyPair(ctx *convert.Context, source report.Subject, name string) (*KeyPair, error) {
+func keyPair(ctx *ingress.Input, source report.Subject, name string) (*KeyPair, error) {
 	secret := ingress.Secret(ctx, source, name)
 	if secret == nil {
 		return nil, fmt.Errorf("there is no Secret %q", name)
@@ -46,7 +45,7 @@ func keyPair(ctx *convert.Context, source report.Subject, name string) (*KeyPair
 }
 
 // Certificate gives the certificate of a site with TLS, or nil if the proxy must make one.
-func Certificate(ctx *convert.Context, site *Site) *KeyPair {
+func Certificate(ctx *ingress.Input, site *Site) *KeyPair {
 	route := site.Secured
 	if route.TLS.Secret == "" {
 		return nil
@@ -85,8 +84,8 @@ type Credentials struct {
 
 // ReadCredentials looks up those of each route, and closes the routes that lack some. The prefixes
 // are those of the password hashes that the proxy can check, besides bcrypt.
-func ReadCredentials(ctx *convert.Context, routes []*convert.Route, prefixes ...string) (map[*convert.Route]Credentials, error) {
-	all := map[*convert.Route]Credentials{}
+func ReadCredentials(ctx *ingress.Input, routes []*ingress.Route, prefixes ...string) (map[*ingress.Route]Credentials, error) {
+	all := map[*ingress.Route]Credentials{}
 	for _, route := range routes {
 		var c Credentials
 		var err error
@@ -108,8 +107,8 @@ func ReadCredentials(ctx *convert.Context, routes []*convert.Route, prefixes ...
 	return all, nil
 }
 
-func (c *Credentials) readBackendKeys(ctx *convert.Context, route *convert.Route) (err error) {
-	if route.Scheme != convert.SchemeHTTPS {
+func (c *Credentials) readBackendKeys(ctx *ingress.Input, route *ingress.Route) (err error) {
+	if route.Scheme != ingress.SchemeHTTPS {
 		return nil
 	}
 	if route.ServerCASecret != "" {
@@ -124,7 +123,7 @@ func (c *Credentials) readBackendKeys(ctx *convert.Context, route *convert.Route
 }
 
 // authority finds a CA's certificates. The Gateway API keeps them in a ConfigMap.
-func authority(ctx *convert.Context, source report.Subject, reference string) ([]byte, error) {
+func authority(ctx *ingress.Input, source report.Subject, reference string) ([]byte, error) {
 	var candidates [][]byte
 	if secret := ingress.Secret(ctx, source, reference); secret != nil {
 		// Each controller has its own key.

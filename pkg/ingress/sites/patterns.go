@@ -6,21 +6,21 @@ import (
 	"slices"
 	"strings"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 )
 
 // PathPattern gives the regular expression for a route's path, or nothing if it takes every path.
 // The path matchers of proxies ignore case, or elements.
-func PathPattern(route *convert.Route) string { return PathPatternWith(route, regexp.QuoteMeta) }
+func PathPattern(route *ingress.Route) string { return PathPatternWith(route, regexp.QuoteMeta) }
 
 // PathPatternWith is PathPattern with another function for the pattern of a literal text.
-func PathPatternWith(route *convert.Route, quote func(string) string) string {
+func PathPatternWith(route *ingress.Route, quote func(string) string) string {
 	switch route.PathType {
-	case convert.PathRegex:
+	case ingress.PathRegex:
 		return route.Path
-	case convert.PathExact:
+	case ingress.PathExact:
 		return "^" + quote(route.Path) + "$"
-	case convert.PathBegins:
+	case ingress.PathBegins:
 		if route.Path != "/" {
 			return "^" + quote(route.Path)
 		}
@@ -33,7 +33,7 @@ func PathPatternWith(route *convert.Route, quote func(string) string) string {
 }
 
 // ValuePattern gives the regular expression for a condition's value.
-func ValuePattern(match convert.Match) string {
+func ValuePattern(match ingress.Match) string {
 	if match.Regex {
 		return match.Value
 	}
@@ -50,10 +50,10 @@ func HostPattern(host string, deep bool) string {
 }
 
 // Rewrites lists all the changes to a route's path. The path starts with a slash after each.
-func Rewrites(route *convert.Route) []convert.Rewrite {
-	var all []convert.Rewrite
+func Rewrites(route *ingress.Route) []ingress.Rewrite {
+	var all []ingress.Rewrite
 	if prefix := strings.Trim(route.StripPrefix, "/"); prefix != "" {
-		all = append(all, convert.Rewrite{Pattern: "^/" + regexp.QuoteMeta(prefix) + "/?", Replacement: "/"})
+		all = append(all, ingress.Rewrite{Pattern: "^/" + regexp.QuoteMeta(prefix) + "/?", Replacement: "/"})
 	}
 	for _, rewrite := range route.Rewrites {
 		rewrite.Pattern = consuming(rewrite.Pattern)
@@ -61,7 +61,7 @@ func Rewrites(route *convert.Route) []convert.Rewrite {
 		case strings.HasPrefix(rewrite.Replacement, "/") && strings.HasPrefix(rewrite.Pattern, "^"):
 			all = append(all, rewrite)
 		default:
-			all = append(all, rewrite, convert.Rewrite{Pattern: "^([^/])", Replacement: "/${1}"})
+			all = append(all, rewrite, ingress.Rewrite{Pattern: "^([^/])", Replacement: "/${1}"})
 		}
 	}
 	return all

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
@@ -33,16 +32,16 @@ type Site struct {
 	Host string
 	Port int32
 	// Secured is the route whose TLS the site has. It is nil for plain HTTP.
-	Secured *convert.Route
+	Secured *ingress.Route
 	// Rules are tried in order. They end with those of the broader hosts that cover this one.
 	Rules []Rule
 }
 
 // Rule is a route as one site serves it.
 type Rule struct {
-	*convert.Route
+	*ingress.Route
 	// Shares lists the routes that divide the requests by weight. The first is the rule's own.
-	Shares []*convert.Route
+	Shares []*ingress.Route
 	// ToHTTPS tells whether the answer is the route's HTTPSRedirect.
 	ToHTTPS bool
 }
@@ -55,7 +54,7 @@ func (r Rule) TakesAll(site *Site) bool {
 // HoldsSecret tells whether one of the rule's free texts holds the value of a Secret.
 func (r Rule) HoldsSecret(secrets *redact.Index) bool {
 	texts := slices.Clone(r.ExtraDirectives)
-	for _, edits := range []convert.HeaderEdits{r.RequestHeaders, r.ResponseHeaders} {
+	for _, edits := range []ingress.HeaderEdits{r.RequestHeaders, r.ResponseHeaders} {
 		texts = slices.AppendSeq(slices.AppendSeq(texts, maps.Values(edits.Set)), maps.Values(edits.Add))
 	}
 	for _, match := range slices.Concat(r.Headers, r.Query) {
@@ -71,7 +70,7 @@ func (r Rule) HoldsSecret(secrets *redact.Index) bool {
 }
 
 // Ports lists the ports that a route is on, and whether each speaks TLS.
-func Ports(route *convert.Route) map[int32]bool {
+func Ports(route *ingress.Route) map[int32]bool {
 	switch {
 	case route.Port != 0:
 		return map[int32]bool{route.Port: route.TLS != nil}
@@ -82,8 +81,8 @@ func Ports(route *convert.Route) map[int32]bool {
 }
 
 // Plan arranges routes that Check has passed. Sites are sorted by host and port.
-func Plan(ctx *convert.Context, routes []*convert.Route) []*Site {
-	p := planner{ctx: ctx, routes: map[string][]*convert.Route{}, own: map[string]map[int32]*Site{}}
+func Plan(ctx *ingress.Input, routes []*ingress.Route) []*Site {
+	p := planner{ctx: ctx, routes: map[string][]*ingress.Route{}, own: map[string]map[int32]*Site{}}
 	for _, route := range routes {
 		p.add(route)
 	}
@@ -111,15 +110,15 @@ func Plan(ctx *convert.Context, routes []*convert.Route) []*Site {
 }
 
 type planner struct {
-	ctx *convert.Context
+	ctx *ingress.Input
 	// routes and own hold, by host, the routes and the sites that they ask for.
-	routes map[string][]*convert.Route
+	routes map[string][]*ingress.Route
 	own    map[string]map[int32]*Site
 	// deep has the routes whose star stands for several labels.
-	deep []*convert.Route
+	deep []*ingress.Route
 }
 
-func (p *planner) add(route *convert.Route) {
+func (p *planner) add(route *ingress.Route) {
 	p.routes[route.Host] = append(p.routes[route.Host], route)
 	for port, secure := range Ports(route) {
 		site := p.site(route.Host, port)
@@ -128,7 +127,7 @@ func (p *planner) add(route *convert.Route) {
 		}
 		if route.DeepWildcard {
 			if rest := p.site("", port); secure && rest.Secured == nil {
-				rest.Secured = &convert.Route{TLS: &convert.TLS{}}
+				rest.Secured = &ingress.Route{TLS: &ingress.TLS{}}
 			}
 		}
 	}
@@ -160,10 +159,10 @@ func covering(host string) []string {
 	return append(hosts, "")
 }
 
-func (p *planner) candidates(site *Site) []*convert.Route {
-	var routes []*convert.Route
+func (p *planner) candidates(site *Site) []*ingress.Route {
+	var routes []*ingress.Route
 	if site.Host == "" {
-		routes = slices.SortedStableFunc(slices.Values(p.deep), func(a, b *convert.Route) int {
+		routes = slices.SortedStableFunc(slices.Values(p.deep), func(a, b *ingress.Route) int {
 			return cmp.Or(cmp.Compare(len(b.Host), len(a.Host)), precedence(a, b))
 		})
 	}
@@ -174,10 +173,10 @@ func (p *planner) candidates(site *Site) []*convert.Route {
 			}
 		}
 	}
-	routes = slices.DeleteFunc(routes, func(route *convert.Route) bool {
+	routes = slices.DeleteFunc(routes, func(route *ingress.Route) bool {
 		return route.Port != site.Port && (route.Port != 0 || site.Port != HTTPPort && site.Port != HTTPSPort)
 	})
-	slices.SortStableFunc(routes, func(a, b *convert.Route) int { return first(!a.Fallback, !b.Fallback) })
+	slices.SortStableFunc(routes, func(a, b *ingress.Route) int { return first(!a.Fallback, !b.Fallback) })
 	return routes
 }
 
@@ -193,7 +192,7 @@ func (p *planner) rules(site *Site) []Rule {
 		case repeated && !route.Fallback && route.Upstream != rules[i].Upstream:
 			p.ctx.Report.Add(shadowed, route.Source, "", "%s%s is taken by %s", route.Host, route.Path, rules[i].Source.Object())
 		case !repeated && !closed:
-			rule := Rule{Route: route, Shares: []*convert.Route{route}}
+			rule := Rule{Route: route, Shares: []*ingress.Route{route}}
 			rule.ToHTTPS = route.HTTPSRedirect != 0 && site.Secured == nil && p.own[route.Host][HTTPSPort] != nil
 			places[key], closed = len(rules), rule.TakesAll(site)
 			rules = append(rules, rule)
@@ -204,20 +203,20 @@ func (p *planner) rules(site *Site) []Rule {
 
 // precedence is the Gateway API's order, which is also that of Ingress: an exact path, then the
 // longest, then the most conditions. A regular expression counts by its length, as in ingress-nginx.
-func precedence(a, b *convert.Route) int {
-	length := func(route *convert.Route) int {
-		if route.PathType == convert.PathPrefix {
+func precedence(a, b *ingress.Route) int {
+	length := func(route *ingress.Route) int {
+		if route.PathType == ingress.PathPrefix {
 			return len(strings.TrimRight(route.Path, "/"))
 		}
 		return len(strings.TrimPrefix(strings.TrimPrefix(route.Path, "(?i)"), "^"))
 	}
 	return cmp.Or(
-		first(a.PathType == convert.PathExact, b.PathType == convert.PathExact),
+		first(a.PathType == ingress.PathExact, b.PathType == ingress.PathExact),
 		cmp.Compare(length(b), length(a)),
 		first(a.Method != "", b.Method != ""),
 		cmp.Compare(len(b.Headers), len(a.Headers)),
 		cmp.Compare(len(b.Query), len(a.Query)),
-		first(a.PathType == convert.PathPrefix, b.PathType == convert.PathPrefix),
+		first(a.PathType == ingress.PathPrefix, b.PathType == ingress.PathPrefix),
 		// Of two that take the same requests, either might win in a cluster.
 		first(restricted(a), restricted(b)),
 	)

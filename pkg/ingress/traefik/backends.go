@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/kube"
 )
 
@@ -80,7 +80,7 @@ func (r *router) tasks(host, port string) (holders []string, target int32) {
 
 // transport gives the name of the settings for an HTTPS upstream.
 func (r *router) transport() string {
-	if r.Scheme != convert.SchemeHTTPS {
+	if r.Scheme != ingress.SchemeHTTPS {
 		return ""
 	}
 	credentials := r.credentials[r.Route]

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
 )
@@ -48,7 +47,7 @@ func (r *router) middlewares() {
 	r.headers("customRequestHeaders", r.RequestHeaders)
 }
 
-func (r *router) headers(key string, edits convert.HeaderEdits) {
+func (r *router) headers(key string, edits ingress.HeaderEdits) {
 	headers := tree{}
 	for _, name := range edits.Remove {
 		headers[name] = ""
@@ -100,7 +99,7 @@ func (r *router) basicAuth() {
 }
 
 // redirect gives Traefik's own status: 301 or 302 for GET, and 308 or 307 for other methods.
-func (r *router) redirect(redirect *convert.Redirect) {
+func (r *router) redirect(redirect *ingress.Redirect) {
 	pattern, location := redirect.Pattern, redirect.URL
 	switch {
 	case pattern != "":

@@ -11,11 +11,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
 	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
-	"dekube/pkg/swarm"
+	"dekube/pkg/model"
+	"dekube/pkg/targets/swarm"
 )
 
 const (
@@ -39,11 +38,11 @@ type Provider struct {
 	published map[int32]bool
 }
 
-// Name implements convert.IngressProvider.
+// Name implements ingress.Provider.
 func (*Provider) Name() string { return "traefik" }
 
-// Start implements convert.IngressProvider.
-func (p *Provider) Start(ctx *convert.Context) error {
+// Start implements ingress.Provider.
+func (p *Provider) Start(ctx *ingress.Input, routes []*ingress.Route) error {
 	*p = Provider{published: map[int32]bool{}}
 	if err := ctx.Config.Settings(p.Name(), &p.settings); err != nil {
 		return err
@@ -54,29 +53,29 @@ func (p *Provider) Start(ctx *convert.Context) error {
 	if ctx.Config.DisableIngress {
 		return nil
 	}
-	proxy := &compose.Service{
-		Image: ctx.Config.HelperImages.Traefik, Origin: compose.Origin{Role: compose.RoleProxy},
+	proxy := &model.Service{
+		Image: ctx.Config.HelperImages.Traefik, Origin: model.Origin{Role: model.RoleProxy},
 		Command: []string{
 			"--providers.swarm.exposedByDefault=false", "--providers.swarm.network=default", "--providers.swarm.refreshSeconds=2",
 			fmt.Sprintf("--providers.swarm.constraints=Label(`%s`,`%s`)", stackLabel, ctx.Project.Name),
 			"--global.checkNewVersion=false",
 		},
 		// Only a manager's engine can list the services.
-		Volumes: []compose.Mount{{Source: socket, Target: socket, ReadOnly: true}},
-		Deploy:  &compose.Deploy{Mode: compose.Global, Placement: compose.Placement{Constraints: []string{swarm.OnManager}}},
+		Volumes: []model.Mount{{Source: socket, Target: socket, ReadOnly: true}},
+		Deploy:  &model.Deploy{Mode: model.Global, Placement: model.Placement{Constraints: []string{swarm.OnManager}}},
 	}
-	p.service = ctx.AddService(p.Name(), proxy)
-	sites.Publish(ctx, p.service, proxy, ctx.Routes, p.published)
-	sites.Alias(ctx, proxy)
+	p.service = ctx.Project.Add(p.Name(), proxy)
+	sites.Publish(ctx, p.service, proxy, routes, p.published)
+	sites.Alias(ctx, proxy, routes)
 	return nil
 }
 
-// Configure implements convert.IngressProvider.
-func (p *Provider) Configure(ctx *convert.Context) error {
-	routes := sites.Check(ctx)
+// Configure implements ingress.Provider.
+func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error {
+	routes = sites.Check(ctx, routes)
 	for _, route := range routes {
 		if len(route.ExtraDirectives) > 0 {
-			ingress.Refuse(ctx, []*convert.Route{route}, "extra_directives", "they are written for Caddy")
+			ingress.Refuse(ctx, []*ingress.Route{route}, "extra_directives", "they are written for Caddy")
 		}
 	}
 	credentials, err := sites.ReadCredentials(ctx, routes, "$apr1$", "$1$", "{SHA}")
@@ -99,7 +98,7 @@ func (p *Provider) Configure(ctx *convert.Context) error {
 		return err
 	}
 	// Traefik reads the file as a Go template.
-	file := compose.SecretsFolder + "/_traefik/" + ctx.Project.Name + ".yml"
+	file := model.SecretsFolder + "/_traefik/" + ctx.Project.Name + ".yml"
 	if len(b.file) > 0 {
 		ctx.Project.AddFile(file, []byte(swarm.Text(string(text))))
 	}
@@ -108,7 +107,7 @@ func (p *Provider) Configure(ctx *convert.Context) error {
 		if len(b.file) > 0 {
 			note += " Give that Traefik " + file + " too."
 		}
-		ctx.Notes = append(ctx.Notes, note)
+		ctx.Report.Notes = append(ctx.Report.Notes, note)
 		return nil
 	}
 	for _, port := range slices.Sorted(maps.Keys(ports)) {
@@ -116,25 +115,25 @@ func (p *Provider) Configure(ctx *convert.Context) error {
 	}
 	if len(b.file) > 0 {
 		proxy.Command = append(proxy.Command, "--providers.file.filename="+dynamic)
-		proxy.Mount(compose.Mount{Source: "./" + file, Target: dynamic, ReadOnly: true})
+		proxy.Mount(model.Mount{Source: "./" + file, Target: dynamic, ReadOnly: true})
 	}
 	if len(b.public) > 0 {
 		p.addResolver(ctx, proxy)
 	}
-	ctx.Addresses = append(ctx.Addresses, sites.Addresses(ctx, all, b.published, func(site *sites.Site) bool { return b.public[site] })...)
+	ctx.Report.Addresses = append(ctx.Report.Addresses, sites.Addresses(ctx, all, b.published, func(site *sites.Site) bool { return b.public[site] })...)
 	return nil
 }
 
 // addResolver has the proxy get certificates by ACME. It keeps them in a volume, and so on one node.
-func (p *Provider) addResolver(ctx *convert.Context, proxy *compose.Service) {
+func (p *Provider) addResolver(ctx *ingress.Input, proxy *model.Service) {
 	for _, option := range []string{"email=" + p.settings.Email, "storage=/data/acme.json", "tlsChallenge=true"} {
 		proxy.Command = append(proxy.Command, "--certificatesResolvers."+resolver+".acme."+option)
 	}
 	volume := p.service + "_data" // No claim's name has an underscore.
 	ctx.Project.Volumes[volume] = nil
-	proxy.Mount(compose.Mount{Source: volume, Target: "/data"})
+	proxy.Mount(model.Mount{Source: volume, Target: "/data"})
 	if proxy.Deploy != nil {
-		proxy.Deploy.Placement.Constraints = append(proxy.Deploy.Placement.Constraints, swarm.Pin(ctx))
+		proxy.Deploy.Placement.Constraints = append(proxy.Deploy.Placement.Constraints, swarm.Pin(ctx.Project))
 	}
 }
 

@@ -9,15 +9,15 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/convert"
+	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
 	"dekube/pkg/kube"
 )
 
 // builder gathers the configuration for all sites.
 type builder struct {
-	ctx         *convert.Context
-	credentials map[*convert.Route]sites.Credentials
+	ctx         *ingress.Input
+	credentials map[*ingress.Route]sites.Credentials
 	published   map[int32]int32
 	acme        bool
 	// services finds a Kubernetes Service by any of the names that say its namespace.
@@ -31,7 +31,7 @@ type builder struct {
 	served       map[string]bool
 }
 
-func newBuilder(ctx *convert.Context, credentials map[*convert.Route]sites.Credentials) *builder {
+func newBuilder(ctx *ingress.Input, credentials map[*ingress.Route]sites.Credentials) *builder {
 	b := &builder{
 		ctx: ctx, credentials: credentials, services: map[string]*kube.Service{},
 		file: tree{}, public: map[*sites.Site]bool{}, served: map[string]bool{},
@@ -154,7 +154,7 @@ func (r *router) add(shadowsOthers bool) {
 	var holders []string
 	switch {
 	case r.ToHTTPS:
-		r.redirect(&convert.Redirect{Status: r.HTTPSRedirect, Scheme: "https"})
+		r.redirect(&ingress.Redirect{Status: r.HTTPSRedirect, Scheme: "https"})
 	case r.Status != 0:
 		r.answer("status", rule, r.priority, r.Status)
 		return

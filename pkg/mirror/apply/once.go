@@ -18,7 +18,7 @@ type Result struct {
 	Outcomes []Outcome
 }
 
-// Once settles every place once. Its results are sorted by source. An error other than that of the
+// Once reconciles every place once. Its results are sorted by source. An error other than that of the
 // context means that nothing was changed.
 func (j *Job) Once(ctx context.Context) ([]Result, error) {
 	plans, err := j.plan(ctx)
@@ -38,10 +38,10 @@ func (j *Job) Once(ctx context.Context) ([]Result, error) {
 	var mu sync.Mutex
 	outcomes := map[*mirror.Source][]Outcome{}
 	err = each(ctx, slices.SortedFunc(maps.Keys(byPlace), mirror.Ref.Compare), func(at mirror.Ref) error {
-		settled := j.Settle(ctx, at, byPlace[at])
+		reconciled := j.Reconcile(ctx, at, byPlace[at])
 		mu.Lock()
 		defer mu.Unlock()
-		for _, outcome := range settled {
+		for _, outcome := range reconciled {
 			outcomes[outcome.Source] = append(outcomes[outcome.Source], outcome)
 		}
 		return nil

@@ -42,8 +42,8 @@ type inquiry struct {
 	complaint metav1.StatusCause
 }
 
-// accuse leaves out one more rule. It reports false if no rule can be the cause of the error.
-func (q *inquiry) accuse(err error, applied rules.Set, mask func(string) string) bool {
+// blameRule leaves out one more rule. It reports false if no rule can be the cause of the error.
+func (q *inquiry) blameRule(err error, applied rules.Set, mask func(string) string) bool {
 	if !apierrors.IsInvalid(err) {
 		return false
 	}

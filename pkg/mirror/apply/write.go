@@ -14,16 +14,16 @@ import (
 
 // fill puts a source's copy in the place. A rule whose result the API server refuses fails as any
 // other rule does, and the copy is then made again without it.
-func (p *place) fill(ctx context.Context, plan *mirror.Plan) Outcome {
+func (p *reconciler) fill(ctx context.Context, plan *mirror.Plan) Outcome {
 	source, q := plan.Source, inquiry{refused: map[*rules.Rule]error{}}
 	for {
 		rendering := source.Render(p.at.Namespace, q.refused)
 		if rendering.Blocked != nil {
 			return Outcome{State: Blocked, Reason: rendering.Blocked.Error()}
 		}
-		w := &writing{place: p, source: source, want: rendering.Object, digest: mirror.DigestOf(rendering.Object)}
+		w := &writing{reconciler: p, source: source, want: rendering.Object, digest: mirror.DigestOf(rendering.Object)}
 		err := p.retrying(ctx, func() error { return w.write(ctx) })
-		if q.accuse(err, rendering.Applied, w.mask) {
+		if q.blameRule(err, rendering.Applied, w.mask) {
 			continue
 		}
 		if err != nil {
@@ -36,7 +36,7 @@ func (p *place) fill(ctx context.Context, plan *mirror.Plan) Outcome {
 
 // writing is one attempt to store one rendering.
 type writing struct {
-	*place
+	*reconciler
 	source  *mirror.Source
 	want    map[string]any
 	digest  mirror.Digest

@@ -1,8 +1,4 @@
-// Package cluster is mirroring's client of one API server.
-//
-// It reads lists and watches as streams, one object at a time. client-go's own lists and informers
-// hold a whole page in memory, and even a page of bare metadata can be huge: kubectl apply repeats
-// each object in an annotation.
+// Package cluster reads and writes sources and copies in one API server.
 package cluster
 
 import (
@@ -11,7 +7,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"path"
 	"slices"
 	"time"
 
@@ -22,9 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
+	"dekube/pkg/kubeapi"
 	"dekube/pkg/mirror"
 )
 
@@ -39,43 +34,24 @@ type Client struct {
 	// Config is that of the client's requests.
 	Config *rest.Config
 
-	rest   *rest.RESTClient
+	api    kubeapi.Client
 	shapes *cache.Expiring
 }
 
 // New makes no request.
 func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
-	// The number of requests in flight is bounded, and the server has its own fairness.
-	config.QPS = -1
-	raw := rest.CopyConfig(config)
-	raw.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-	raw.ContentType, raw.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	client, err := rest.UnversionedRESTClientFor(raw)
-	return &Client{Config: config, rest: client, shapes: cache.NewExpiring()}, err
-}
-
-func groupPath(kind mirror.Kind) string {
-	if kind.Group == "" {
-		return path.Join("api", kind.Version)
-	}
-	return path.Join("apis", kind.Group, kind.Version)
+	config.QPS = -1 // As for the client itself.
+	client, err := kubeapi.New(config)
+	return &Client{Config: config, api: client, shapes: cache.NewExpiring()}, err
 }
 
 func (c *Client) request(verb string, at mirror.Ref) *rest.Request {
-	r := c.rest.Verb(verb).Prefix(groupPath(at.Kind)).NamespaceIfScoped(at.Namespace, at.Namespace != "").Resource(at.Kind.Resource)
-	if at.Name != "" {
-		r = r.Name(at.Name)
-	}
-	return r
+	return c.api.Request(verb, at.Kind.GroupVersion().WithResource(at.Kind.Resource), at.Namespace, at.Name)
 }
 
 func send(ctx context.Context, r *rest.Request) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	result := r.Do(ctx)
-	body, _ := result.Raw() // Error gives the same error, with the server's reasons.
-	return body, result.Error()
+	return kubeapi.Send(ctx, r, requestTimeout)
 }
 
 func object(body []byte, err error) (*unstructured.Unstructured, error) {

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"dekube/pkg/kubeapi"
 	"dekube/pkg/mirror"
 	"dekube/pkg/rules/shape"
 )
@@ -33,7 +34,7 @@ func (c *Client) Shape(ctx context.Context, kind mirror.Kind) *shape.Shape {
 			}
 		}
 	}
-	body, err := send(ctx, c.rest.Get().AbsPath("openapi/v3", groupPath(kind)))
+	body, err := send(ctx, c.api.Get().AbsPath("openapi/v3", kubeapi.GroupPath(kind.GroupVersion())))
 	if err != nil || json.Unmarshal(body, &document) != nil {
 		return known
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,14 +15,12 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
+	"dekube/pkg/kubeapi"
 	"dekube/pkg/mirror"
 )
 
-const (
-	pageSize = 500
-	// listSilence is the API server's own limit on a list.
-	listSilence = time.Minute
-)
+// listSilence is the API server's own limit on a list.
+const listSilence = time.Minute
 
 // Collection is the objects of one kind in one namespace, or in all if Namespace is empty.
 type Collection struct {
@@ -86,7 +83,7 @@ func (c *Client) Probe(ctx context.Context, of Collection) error {
 // List visits the metadata of each object, and returns the version from which to Watch.
 func (c *Client) List(ctx context.Context, of Collection, visit func(*Meta)) (version string, err error) {
 	request := func() *rest.Request { return metadataOnly(c.collection(of), "PartialObjectMetadataList") }
-	return list(ctx, request, func(d *json.Decoder) error {
+	return kubeapi.List(ctx, listSilence, request, func(d *json.Decoder) error {
 		var item struct{ Metadata Meta }
 		err := d.Decode(&item)
 		if err == nil {
@@ -99,7 +96,7 @@ func (c *Client) List(ctx context.Context, of Collection, visit func(*Meta)) (ve
 // ListCopies visits each object that has the label of a copy.
 func (c *Client) ListCopies(ctx context.Context, of Collection, visit func(*unstructured.Unstructured)) error {
 	request := func() *rest.Request { return c.collection(of).Param("labelSelector", mirror.CopySelector) }
-	_, err := list(ctx, request, func(d *json.Decoder) error {
+	_, err := kubeapi.List(ctx, listSilence, request, func(d *json.Decoder) error {
 		var item unstructured.Unstructured
 		d.UseNumber()
 		if err := d.Decode(&item.Object); err != nil {
@@ -114,80 +111,6 @@ func (c *Client) ListCopies(ctx context.Context, of Collection, visit func(*unst
 	return err
 }
 
-func list(ctx context.Context, request func() *rest.Request, item func(*json.Decoder) error) (version string, err error) {
-	for next := ""; ; {
-		r := request().Param("limit", strconv.Itoa(pageSize))
-		if next != "" {
-			r = r.Param("continue", next)
-		}
-		var page metav1.ListMeta
-		if err := stream(ctx, r, listSilence, func(d *json.Decoder) error { return readPage(d, &page, item) }); err != nil {
-			return "", err
-		}
-		if next = page.Continue; next == "" {
-			return page.ResourceVersion, nil
-		}
-	}
-}
-
-func readPage(d *json.Decoder, page *metav1.ListMeta, item func(*json.Decoder) error) error {
-	return readBracketed(d, func() error {
-		switch key, err := d.Token(); {
-		case err != nil:
-			return err
-		case key == "items":
-			return readBracketed(d, func() error { return item(d) })
-		case key == "metadata":
-			return d.Decode(page)
-		}
-		return d.Decode(new(json.RawMessage))
-	})
-}
-
-// readBracketed reads the members of an object, of an array, or of a null in their place.
-func readBracketed(d *json.Decoder, member func() error) error {
-	if opening, err := d.Token(); err != nil || opening == nil {
-		return err
-	}
-	for d.More() {
-		if err := member(); err != nil {
-			return err
-		}
-	}
-	_, err := d.Token()
-	return err
-}
-
-var errSilent = errors.New("the API server has gone silent")
-
-// stream reads a response until it ends, or until nothing has come for some time.
-func stream(ctx context.Context, r *rest.Request, silence time.Duration, read func(*json.Decoder) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	timer := time.AfterFunc(silence, func() { cancel(errSilent) })
-	defer timer.Stop()
-	body, err := r.Stream(ctx)
-	if err == nil {
-		defer body.Close()
-		err = read(json.NewDecoder(&timedReader{body, timer, silence}))
-	}
-	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
-		return errSilent
-	}
-	return err
-}
-
-type timedReader struct {
-	io.Reader
-	timer   *time.Timer
-	silence time.Duration
-}
-
-func (r *timedReader) Read(p []byte) (int, error) {
-	r.timer.Reset(r.silence)
-	return r.Reader.Read(p)
-}
-
 // ErrExpired means that a watch cannot go on from its version, and the objects must be listed again.
 var ErrExpired = errors.New("the watch cannot be resumed")
 
@@ -198,7 +121,7 @@ func (c *Client) Watch(ctx context.Context, of Collection, version string, silen
 ) (string, error) {
 	r := metadataOnly(c.collection(of), "PartialObjectMetadata").
 		Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", version)
-	err := stream(ctx, r, silence, func(d *json.Decoder) error {
+	err := kubeapi.Stream(ctx, r, silence, func(d *json.Decoder) error {
 		for connected(); ; {
 			var event struct {
 				Type   watch.EventType
@@ -220,7 +143,7 @@ func (c *Client) Watch(ctx context.Context, of Collection, version string, silen
 		}
 	})
 	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, errSilent):
+	case errors.Is(err, io.EOF), errors.Is(err, kubeapi.ErrSilent):
 		err = nil
 	case apierrors.IsResourceExpired(err), apierrors.IsGone(err), apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge):
 		err = fmt.Errorf("%w: %w", ErrExpired, err)

@@ -34,9 +34,9 @@ type controller struct {
 	silence time.Duration
 	monitor *monitor
 
-	sourceQueue, placeQueue queue
-	repairs                 *flowcontrol.Backoff
-	running                 sync.WaitGroup
+	sourceQueue, copyQueue queue
+	repairs                *flowcontrol.Backoff
+	running                sync.WaitGroup
 
 	mu      sync.Mutex
 	options *mirror.Options
@@ -45,12 +45,12 @@ type controller struct {
 	snapshot   *mirror.Namespaces
 	// sources has keys without a namespace, and then a map by the sources' namespaces.
 	sources map[mirror.Ref]map[string]*tracked
-	// sightings holds the version that a feed last saw in a place, or "" for a deletion.
+	// sightings holds the version that a watch last saw in a place, or "" for a deletion.
 	sightings map[mirror.Ref]string
-	// confined holds the kinds that the user may not watch in the whole cluster, and localFeeds
-	// stops the feeds that follow them in single namespaces.
-	confined   map[mirror.Kind]bool
-	localFeeds map[cluster.Collection]context.CancelFunc
+	// confined holds the kinds that the user may not watch in the whole cluster, and localWatches
+	// stops the watches that follow them in single namespaces.
+	confined     map[mirror.Kind]bool
+	localWatches map[cluster.Collection]context.CancelFunc
 }
 
 func newController(job *apply.Job, silence time.Duration, monitor *monitor) *controller {
@@ -59,9 +59,9 @@ func newController(job *apply.Job, silence time.Duration, monitor *monitor) *con
 	}
 	return &controller{
 		job: &apply.Job{Scope: job.Scope, Target: job.Target, KeepStale: job.KeepStale}, silence: silence, monitor: monitor,
-		sourceQueue: newQueue(), placeQueue: newQueue(), repairs: flowcontrol.NewBackOff(firstRepairDelay, longestRepairDelay),
+		sourceQueue: newQueue(), copyQueue: newQueue(), repairs: flowcontrol.NewBackOff(firstRepairDelay, longestRepairDelay),
 		options: &job.Scope.Options, sources: map[mirror.Ref]map[string]*tracked{}, sightings: map[mirror.Ref]string{},
-		confined: map[mirror.Kind]bool{}, localFeeds: map[cluster.Collection]context.CancelFunc{},
+		confined: map[mirror.Kind]bool{}, localWatches: map[cluster.Collection]context.CancelFunc{},
 	}
 }
 
@@ -71,7 +71,7 @@ func (c *controller) run(ctx context.Context, ruleFile *RuleFile) error {
 	defer func() {
 		stop()
 		c.sourceQueue.ShutDown()
-		c.placeQueue.ShutDown()
+		c.copyQueue.ShutDown()
 		c.running.Wait()
 		c.monitor.reset()
 	}()
@@ -82,7 +82,7 @@ func (c *controller) run(ctx context.Context, ruleFile *RuleFile) error {
 	if err := c.survey(ctx); err != nil {
 		return err
 	}
-	c.startFeeds(ctx)
+	c.startWatches(ctx)
 	for _, ref := range c.job.Scope.Given() {
 		c.track(ref)
 	}
@@ -93,7 +93,7 @@ func (c *controller) run(ctx context.Context, ruleFile *RuleFile) error {
 		c.running.Go(func() { c.work(ctx, c.sourceQueue, c.planSource) })
 	}
 	for range apply.Concurrency {
-		c.running.Go(func() { c.work(ctx, c.placeQueue, c.settlePlace) })
+		c.running.Go(func() { c.work(ctx, c.copyQueue, c.reconcileCopy) })
 	}
 	c.monitor.started()
 	for tidy := time.Tick(longestRetry); ; {
@@ -127,8 +127,8 @@ func (c *controller) survey(ctx context.Context) error {
 	return nil
 }
 
-// startFeeds returns once each feed has tried to list.
-func (c *controller) startFeeds(ctx context.Context) {
+// startWatches returns once each watch has tried to list.
+func (c *controller) startWatches(ctx context.Context) {
 	type stream struct {
 		client *cluster.Client
 		of     cluster.Collection
@@ -141,7 +141,7 @@ func (c *controller) startFeeds(ctx context.Context) {
 		copies := stream{c.job.Target, cluster.Collection{Kind: kind}}
 		sources := stream{scope.Client, cluster.Collection{Kind: kind, Namespace: scope.Namespace}}
 		if !c.confined[kind] {
-			streams[copies] = []follower{placeFollower{c}}
+			streams[copies] = []follower{copyFollower{c}}
 			if scope.Client == c.job.Target {
 				sources = copies
 			}
@@ -153,13 +153,13 @@ func (c *controller) startFeeds(ctx context.Context) {
 	var listing sync.WaitGroup
 	for s, followers := range streams {
 		listing.Add(1)
-		c.startFeed(ctx, s.client, s.of, followers, listing.Done)
+		c.startWatch(ctx, s.client, s.of, followers, listing.Done)
 	}
 	listing.Wait()
 }
 
-func (c *controller) startFeed(ctx context.Context, client *cluster.Client, of cluster.Collection, followers []follower, listed func()) {
-	f := &feed{client: client, of: of, followers: followers, silence: c.silence, monitor: c.monitor}
+func (c *controller) startWatch(ctx context.Context, client *cluster.Client, of cluster.Collection, followers []follower, listed func()) {
+	f := &listWatch{client: client, of: of, followers: followers, silence: c.silence, monitor: c.monitor}
 	c.running.Go(func() { f.run(ctx, listed) })
 }
 

@@ -20,11 +20,11 @@ func newMetrics(take func() census) *metrics {
 		return prometheus.NewDesc(metricPrefix+name, help, labels, nil)
 	}
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), &gauges{
-		take:      take,
-		active:    gauge("active", "1 if this process does the mirroring, 0 while it starts or stands by."),
-		feedsDown: gauge("watches_down", "Watches that cannot be established."),
-		sources:   gauge("sources", "Sources, by state.", "state"),
-		targets:   gauge("targets", "Pairs of a source and a target namespace, by state.", "state"),
+		take:        take,
+		active:      gauge("active", "1 if this process does the mirroring, 0 while it starts or stands by."),
+		watchesDown: gauge("watches_down", "Watches that cannot be established."),
+		sources:     gauge("sources", "Sources, by state.", "state"),
+		targets:     gauge("targets", "Pairs of a source and a target namespace, by state.", "state"),
 	})
 	counter := func(name, help string) prometheus.CounterOpts {
 		return prometheus.CounterOpts{Name: metricPrefix + name, Help: help}
@@ -41,8 +41,8 @@ func newMetrics(take func() census) *metrics {
 
 // gauges are counted when they are asked for.
 type gauges struct {
-	take                                func() census
-	active, feedsDown, sources, targets *prometheus.Desc
+	take                                  func() census
+	active, watchesDown, sources, targets *prometheus.Desc
 }
 
 func (g *gauges) Describe(out chan<- *prometheus.Desc) { prometheus.DescribeByCollect(g, out) }
@@ -56,7 +56,7 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 		active = 1
 	}
 	set(g.active, active)
-	set(g.feedsDown, c.feedsDown)
+	set(g.watchesDown, c.watchesDown)
 	for state, count := range c.sources {
 		set(g.sources, count, state)
 	}

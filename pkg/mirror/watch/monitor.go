@@ -23,9 +23,9 @@ type monitor struct {
 
 	mu      sync.Mutex
 	sources map[mirror.Ref]*sourceState
-	// feedFaults holds the feeds that are down.
-	feedFaults map[*feed]bool
-	working    bool
+	// watchFaults holds the watches that are down.
+	watchFaults map[*listWatch]bool
+	working     bool
 }
 
 type sourceState struct {
@@ -42,7 +42,7 @@ type targetState struct {
 }
 
 func newMonitor(log *slog.Logger, events record.EventRecorder) *monitor {
-	m := &monitor{log: log, events: events, sources: map[mirror.Ref]*sourceState{}, feedFaults: map[*feed]bool{}}
+	m := &monitor{log: log, events: events, sources: map[mirror.Ref]*sourceState{}, watchFaults: map[*listWatch]bool{}}
 	m.metrics = newMetrics(m.census)
 	return m
 }
@@ -90,7 +90,7 @@ var faultReasons = map[apply.State]string{
 	apply.Unavailable: "TargetUnavailable", apply.Conflict: "MirrorConflict", apply.Blocked: "MirrorBlocked", apply.Failed: "MirrorFailed",
 }
 
-func (m *monitor) settled(at mirror.Ref, plans []*mirror.Plan, outcomes []apply.Outcome) {
+func (m *monitor) reconciled(at mirror.Ref, plans []*mirror.Plan, outcomes []apply.Outcome) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, plan := range plans {
@@ -151,23 +151,23 @@ func (m *monitor) forget(ref mirror.Ref) {
 	delete(m.sources, ref)
 }
 
-func (m *monitor) feedState(f *feed, err error) {
+func (m *monitor) watchState(f *listWatch, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch down := m.feedFaults[f]; {
+	switch down := m.watchFaults[f]; {
 	case err != nil && !down:
-		m.feedFaults[f] = true
+		m.watchFaults[f] = true
 		m.log.Error("cannot watch, will retry", "objects", f.of, "reason", err)
 	case err == nil && down:
-		delete(m.feedFaults, f)
+		delete(m.watchFaults, f)
 		m.log.Info("watching again", "objects", f.of)
 	}
 }
 
-func (m *monitor) feedStopped(f *feed) {
+func (m *monitor) watchStopped(f *listWatch) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.feedFaults, f)
+	delete(m.watchFaults, f)
 }
 
 func (m *monitor) started() {
@@ -186,8 +186,8 @@ func (m *monitor) reset() {
 
 // census is the controller's state, in numbers.
 type census struct {
-	working   bool
-	feedsDown int
+	working     bool
+	watchesDown int
 	// sources and targets are counted by state.
 	sources, targets map[string]int
 }
@@ -201,7 +201,7 @@ const (
 func (m *monitor) census() census {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	c := census{m.working, len(m.feedFaults), map[string]int{stateActive: 0, stateRefused: 0}, map[string]int{stateSynced: 0}}
+	c := census{m.working, len(m.watchFaults), map[string]int{stateActive: 0, stateRefused: 0}, map[string]int{stateSynced: 0}}
 	for state := range faultReasons {
 		c.targets[string(state)] = 0
 	}

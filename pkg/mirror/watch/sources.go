@@ -135,7 +135,7 @@ func (c *controller) planSource(ctx context.Context, ref mirror.Ref) (retry bool
 	for _, at := range places {
 		if verdict := plan.Verdict(at.Namespace); stale || verdict != old.Verdict(at.Namespace) {
 			c.followLocallyLocked(ctx, at, verdict)
-			c.placeQueue.Add(at)
+			c.copyQueue.Add(at)
 		}
 	}
 	return false
@@ -186,7 +186,7 @@ func (c namespaceFollower) changed(at mirror.Ref, m *cluster.Meta) {
 	defer c.mu.Unlock()
 	if m == nil {
 		delete(c.namespaces, at.Name)
-		c.stopLocalFeedsLocked(at.Name)
+		c.stopLocalWatchesLocked(at.Name)
 	} else {
 		now := m.AsNamespace()
 		if was, known := c.namespaces[at.Name]; known && was.Terminating == now.Terminating && maps.Equal(was.Labels, now.Labels) {

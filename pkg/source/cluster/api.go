@@ -16,13 +16,13 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
+	"dekube/pkg/kubeapi"
 	"dekube/pkg/source"
 )
 
 const (
 	// The first request tells whether there is a server at all. The later ones may be large.
 	firstTimeout, laterTimeout = 10 * time.Second, 30 * time.Second
-	pageSize                   = "500"
 	// sideBySide is how many requests are under way at once.
 	sideBySide = 16
 )
@@ -39,21 +39,20 @@ func (r *resource) groupKind() schema.GroupKind {
 
 // api reads objects as JSON, which is what the rest of dekube decodes.
 type api struct {
-	client    rest.Interface
+	client    kubeapi.Client
+	timeout   time.Duration
 	resources []*resource
 }
 
 func connect(ctx context.Context, given *rest.Config) (*api, error) {
-	client := func(timeout time.Duration) (*discovery.DiscoveryClient, error) {
-		config := rest.CopyConfig(given)
-		config.QPS, config.WarningHandler, config.Timeout = -1, rest.NoWarnings{}, cmp.Or(given.Timeout, timeout)
-		return discovery.NewDiscoveryClientForConfig(config)
-	}
-	first, err := client(firstTimeout)
+	config := rest.CopyConfig(given)
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	client, err := kubeapi.New(config)
 	if err != nil {
 		return nil, err
 	}
-	later, err := client(laterTimeout)
+	config.Timeout = cmp.Or(given.Timeout, firstTimeout)
+	first, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +61,7 @@ func connect(ctx context.Context, given *rest.Config) (*api, error) {
 	if err != nil && (!discovery.IsGroupDiscoveryFailedError(err) || len(groups) == 0) {
 		return nil, err
 	}
-	a := &api{client: later.RESTClient()}
+	a := &api{client, cmp.Or(given.Timeout, laterTimeout), nil}
 	for _, group := range groups {
 		for _, r := range group.APIResources {
 			r.Group = schema.FromAPIVersionAndKind(group.GroupVersion, r.Kind).Group
@@ -98,23 +97,12 @@ func (a *api) typed(word string) (*resource, error) {
 	return nil, fmt.Errorf("the cluster has no type %q in its namespaces: `kubectl api-resources` lists the types", word)
 }
 
-func (a *api) request(r *resource, namespace string) *rest.Request {
-	root := "/apis"
-	if r.Group == "" {
-		root = "/api"
-	}
-	return a.client.Get().AbsPath(root, r.apiVersion).NamespaceIfScoped(namespace, namespace != "").Resource(r.Name).
-		SetHeader("Accept", "application/json")
-}
-
-func body(ctx context.Context, request *rest.Request) ([]byte, error) {
-	result := request.Do(ctx)
-	data, _ := result.Raw() // Error gives the same fault, with the server's own words.
-	return data, result.Error()
+func (a *api) request(r *resource, namespace, name string) *rest.Request {
+	return a.client.Request("GET", schema.FromAPIVersionAndKind(r.apiVersion, r.Kind).GroupVersion().WithResource(r.Name), namespace, name)
 }
 
 func (a *api) get(ctx context.Context, r *resource, namespace, name string) (*item, error) {
-	data, err := body(ctx, a.request(r, namespace).Name(name))
+	data, err := kubeapi.Send(ctx, a.request(r, namespace, name), a.timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -123,32 +111,23 @@ func (a *api) get(ctx context.Context, r *resource, namespace, name string) (*it
 
 // list reads all pages. A token that expires on the way starts it again, once.
 func (a *api) list(ctx context.Context, r *resource, namespace string, count func(int)) (items []*item, err error) {
-	for token, restarted := "", false; ; {
-		var page struct {
-			Metadata metav1.ListMeta
-			Items    []json.RawMessage
-		}
-		data, err := body(ctx, a.request(r, namespace).Param("limit", pageSize).Param("continue", token))
-		if apierrors.IsResourceExpired(err) && !restarted {
-			items, token, restarted = nil, "", true
-			continue
-		}
-		if err == nil {
-			err = json.Unmarshal(data, &page)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, raw := range page.Items {
-			it, err := newItem(r, raw)
-			if err != nil {
-				return nil, err
+	for range 2 {
+		items = nil
+		_, err = kubeapi.List(ctx, a.timeout, func() *rest.Request { return a.request(r, namespace, "") }, func(d *json.Decoder) error {
+			var raw json.RawMessage
+			if err := d.Decode(&raw); err != nil {
+				return err
 			}
+			it, err := newItem(r, raw)
 			items = append(items, it)
-		}
-		count(len(page.Items))
-		if token = page.Metadata.Continue; token == "" {
+			count(1)
+			return err
+		})
+		if err == nil {
 			return items, nil
+		} else if !apierrors.IsResourceExpired(err) {
+			break
 		}
 	}
+	return nil, err
 }

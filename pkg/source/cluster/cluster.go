@@ -34,9 +34,6 @@ type Source struct {
 
 // Read implements source.Source.
 func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error) {
-	if env.Config.AllowEgress == nil {
-		env.Config.AllowEgress = new(false)
-	}
 	_, _ = fmt.Fprintf(env.Stderr, "Reading %s in context %s (%s)\n", s.scope(), s.Context, s.Config.Host)
 	e := &export{Source: s, env: env, items: map[id]*item{}}
 	if s.Progress {
@@ -45,7 +42,7 @@ func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error)
 	if err := e.run(ctx); err != nil {
 		return nil, e.explain(ctx, err)
 	}
-	in := &source.Input{Name: cmp.Or(s.Selection.Release, s.Namespace, s.Context)}
+	in := &source.Input{Name: cmp.Or(s.Selection.Release, s.Namespace, s.Context), Isolated: true}
 	for _, it := range e.chosen {
 		in.Objects = append(in.Objects, it.object)
 	}

@@ -54,11 +54,11 @@ func TestPagesAndAnExpiredToken(t *testing.T) {
 			_, _ = fmt.Fprintf(w, page, "", "second")
 		}
 	})
-	env := sourcetest.Env()
-	if got := sourcetest.Names(sourcetest.Read(t, s, env).Objects); !slices.Equal(got, []string{"Pod shop/first", "Pod shop/second"}) {
+	in := sourcetest.Read(t, s, sourcetest.Env())
+	if got := sourcetest.Names(in.Objects); !slices.Equal(got, []string{"Pod shop/first", "Pod shop/second"}) {
 		t.Errorf("got %q", got)
 	}
-	if allowed := env.Config.AllowEgress; allowed == nil || *allowed {
+	if !in.Isolated {
 		t.Error("egress is not closed")
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"dekube/pkg/kubeapi"
 )
 
 // explain words a failed request for the user.
@@ -26,7 +28,7 @@ func (e *export) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("%s refuses your credentials, which may have expired: log in again", server)
 	case isRequest && strings.Contains(err.Error(), "getting credentials"):
 		return fmt.Errorf("cannot log in to %s: %w: log in again", server, request.Err)
-	case isNetwork && network.Timeout(), errors.Is(err, context.DeadlineExceeded), apierrors.IsTimeout(err), apierrors.IsServerTimeout(err):
+	case isNetwork && network.Timeout(), errors.Is(err, context.DeadlineExceeded), errors.Is(err, kubeapi.ErrSilent), apierrors.IsTimeout(err), apierrors.IsServerTimeout(err):
 		return fmt.Errorf("%s did not answer in time: check your network, or wait longer with --request-timeout", server)
 	case isRequest && isCertificate:
 		return fmt.Errorf("%s is not trusted: %w: check the certificate authority in your kubeconfig", server, request.Err)

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
 )
 
 // The files of a Folder. `kubectl apply` takes them in this order, so what a pod needs is there first.
@@ -101,50 +102,20 @@ func (f *Folder) note() string {
 	return note + "."
 }
 
-// Write saves the objects of the last Read. It does nothing after a dry run.
-func (f *Folder) Write() error {
-	if f.files == nil {
-		return nil
-	}
-	if err := os.MkdirAll(f.Path, 0o755); err != nil {
-		return err
-	}
-	ignore := filepath.Join(f.Path, ".gitignore")
-	if _, err := os.Lstat(ignore); err != nil && f.files[secretsFile] != nil {
-		if err := os.WriteFile(ignore, []byte("/"+secretsFile+"\n"), 0o644); err != nil {
-			return err
-		}
-	}
+// Files gives what the folder should hold after the last Read, where a file without data is one to
+// remove. It gives nothing after a dry run.
+func (f *Folder) Files() map[string]model.File {
+	files := map[string]model.File{}
 	for name, content := range f.files {
-		if err := f.replace(name, content); err != nil {
-			return err
+		if files[name] = (model.File{}); content != nil {
+			files[name] = model.File{Data: signed(content), Mode: 0o644}
 		}
 	}
-	return nil
-}
-
-// replace writes a file in one step, or removes it if it has no content.
-func (f *Folder) replace(name string, content []byte) error {
-	path := filepath.Join(f.Path, name)
-	if content == nil {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
+	if secrets := f.files[secretsFile]; secrets != nil {
+		files[secretsFile] = model.File{Data: signed(secrets), Mode: 0o600}
+		if _, err := os.Lstat(filepath.Join(f.Path, ".gitignore")); err != nil {
+			files[".gitignore"] = model.File{Data: []byte("/" + secretsFile + "\n"), Mode: 0o644}
 		}
-		return nil
 	}
-	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, signed(content)) {
-		return nil
-	}
-	file, err := os.CreateTemp(f.Path, "."+name) // Only its owner can read it.
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if _, err = file.Write(signed(content)); err == nil && name != secretsFile {
-		err = file.Chmod(0o644)
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return files
 }

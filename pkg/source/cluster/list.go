@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	"dekube/pkg/kubeapi"
 	"dekube/pkg/report"
 )
 
@@ -83,7 +84,7 @@ func (e *export) checkNamespace(ctx context.Context) error {
 	if e.Namespace == "" {
 		return nil
 	}
-	_, err := body(ctx, e.api.client.Get().AbsPath("/api/v1/namespaces", e.Namespace))
+	_, err := kubeapi.Send(ctx, e.api.client.Get().AbsPath("/api/v1/namespaces", e.Namespace), e.api.timeout)
 	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("namespace %s does not exist in context %s: `kubectl get namespaces` lists those that do", e.Namespace, e.Context)
 	}

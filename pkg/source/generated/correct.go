@@ -8,106 +8,107 @@ import (
 	"slices"
 )
 
-// correct sets the guesses by where the draws have landed, and tells whether any was wrong.
-func (b *book) correct(draws []*draw) (wrong bool) {
-	if b.separateTwins(draws) {
+// correct matches saved values to calls by where the results appear in the objects. It tells whether
+// some call got the wrong value, so that the chart must be rendered again.
+func (b *savedValues) correct(calls []*randomCall) (wrong bool) {
+	if b.separateTwins(calls) {
 		return true
 	}
-	owned, taken := b.byPlace(draws)
-	for _, d := range draws {
-		right := cmp.Or(owned[d], b.givenBefore(d))
-		if right == nil && !taken[d.record] {
-			right = b.unconfirmed(d)
+	owned, taken := b.byLocation(calls)
+	for _, c := range calls {
+		right := cmp.Or(owned[c], b.givenBefore(c))
+		if right == nil && !taken[c.record] {
+			right = b.keepIfMoved(c)
 		}
-		switch b.guesses[d.call] = right; {
+		switch b.guesses[c.id] = right; {
 		case right == nil:
 			wrong = true
-		case bytes.Equal(right.Result, d.record.Result):
-			d.record = right
+		case bytes.Equal(right.Result, c.record.Result):
+			c.record = right
 		default:
 			wrong = true
-			right.add(d.places)
+			right.add(c.locations)
 		}
 	}
 	return wrong
 }
 
-// separateTwins deals with draws of equal value, whose places cannot be told apart. Where that value
-// stands only in its known places, it is right whichever is whose. Otherwise the next rendering
-// gives them new values, to find out, and the result is true.
-func (b *book) separateTwins(draws []*draw) (again bool) {
-	byResult := map[string][]*draw{}
-	for _, d := range draws {
-		byResult[string(d.record.Result)] = append(byResult[string(d.record.Result)], d)
+// separateTwins handles calls that returned the same value, whose locations cannot be told apart. That
+// does no harm while the value appears only in known locations. Otherwise it returns true, and the next
+// rendering gives the calls different values to find their locations.
+func (b *savedValues) separateTwins(calls []*randomCall) (again bool) {
+	byResult := map[string][]*randomCall{}
+	for _, c := range calls {
+		byResult[string(c.record.Result)] = append(byResult[string(c.record.Result)], c)
 	}
 	for _, twins := range byResult {
 		if len(twins) < 2 {
 			continue
 		}
 		known := map[label]bool{}
-		for _, d := range twins {
-			for _, p := range d.record.Places {
+		for _, c := range twins {
+			for _, p := range c.record.Locations {
 				known[p.label()] = true
 			}
 		}
-		for _, d := range twins {
-			if slices.ContainsFunc(d.places, func(p place) bool { return !known[p.label()] }) {
-				again, b.guesses[d.call] = true, nil
+		for _, c := range twins {
+			if slices.ContainsFunc(c.locations, func(p location) bool { return !known[p.label()] }) {
+				again, b.guesses[c.id] = true, nil
 			}
-			d.places = nil
+			c.locations = nil
 		}
 	}
 	return again
 }
 
-// byPlace pairs draws with the records that stood in the same places, the closest first.
-func (b *book) byPlace(draws []*draw) (owned map[*draw]*record, taken map[*record]bool) {
+// byLocation pairs calls with the records that stood in the same locations, the closest first.
+func (b *savedValues) byLocation(calls []*randomCall) (owned map[*randomCall]*record, taken map[*record]bool) {
 	type pair struct {
-		draw   *draw
-		record *record
+		randomCall *randomCall
+		record     *record
 	}
 	type former struct {
-		record *record
-		place  place
+		record   *record
+		location location
 	}
 	labelled := map[label][]former{}
 	for _, r := range b.Records {
-		for _, p := range r.Places {
+		for _, p := range r.Locations {
 			labelled[p.label()] = append(labelled[p.label()], former{r, p})
 		}
 	}
 	var pairs []pair
 	scores := map[pair]int{}
-	for _, d := range draws {
-		for _, p := range d.places {
+	for _, c := range calls {
+		for _, p := range c.locations {
 			for _, f := range labelled[p.label()] {
-				if f.record.Kind != d.record.Kind {
+				if f.record.Kind != c.record.Kind {
 					continue
 				}
-				key := pair{d, f.record}
+				key := pair{c, f.record}
 				if scores[key] == 0 {
 					pairs = append(pairs, key)
-					if f.record == d.record {
+					if f.record == c.record {
 						scores[key]++ // The guess breaks a tie.
 					}
 				}
-				scores[key] += 2 * p.likeness(f.place)
+				scores[key] += 2 * p.likeness(f.location)
 			}
 		}
 	}
 	slices.SortStableFunc(pairs, func(x, y pair) int { return scores[y] - scores[x] })
-	owned, taken = map[*draw]*record{}, map[*record]bool{}
+	owned, taken = map[*randomCall]*record{}, map[*record]bool{}
 	for _, p := range pairs {
-		if owned[p.draw] == nil && !taken[p.record] {
-			owned[p.draw], taken[p.record] = p.record, true
+		if owned[p.randomCall] == nil && !taken[p.record] {
+			owned[p.randomCall], taken[p.record] = p.record, true
 		}
 	}
 	return owned, taken
 }
 
-// givenBefore makes a record of the password that the user had set where a draw now stands.
-func (b *book) givenBefore(d *draw) *record {
-	for _, p := range d.places {
+// givenBefore makes a record of the password that the user had set where a call now stands.
+func (b *savedValues) givenBefore(c *randomCall) *record {
+	for _, p := range c.locations {
 		if given, ok := b.Given[p.Field]; ok && p.whole {
 			result, _ := json.Marshal(given) // A string always has a JSON form.
 			return &record{Kind: characters, Result: result}
@@ -116,17 +117,17 @@ func (b *book) givenBefore(d *draw) *record {
 	return nil
 }
 
-// unconfirmed decides on a guess that no place confirms. A value that stood somewhere else before is
-// another's, unless only the text around it has changed, or a new version of the chart has renamed
-// its object. It is then copied, so that its old place still has it if that comes back.
-func (b *book) unconfirmed(d *draw) *record {
-	if len(d.places) == 0 || len(d.record.Places) == 0 {
-		return d.record
+// keepIfMoved handles a saved value that appears in none of its earlier locations. It is kept if only the
+// text around it has changed, or a new chart version has renamed its object. Otherwise it belongs to
+// some other call, and the result is nil. A kept value is copied, in case its old location comes back.
+func (b *savedValues) keepIfMoved(c *randomCall) *record {
+	if len(c.locations) == 0 || len(c.record.Locations) == 0 {
+		return c.record
 	}
-	for _, old := range d.record.Places {
-		for _, p := range d.places {
+	for _, old := range c.record.Locations {
+		for _, p := range c.locations {
 			if p.Field == old.Field && p.Among == old.Among || b.upgraded && path.Base(p.Field) == path.Base(old.Field) {
-				return &record{Kind: d.record.Kind, Result: d.record.Result}
+				return &record{Kind: c.record.Kind, Result: c.record.Result}
 			}
 		}
 	}

@@ -18,13 +18,13 @@ type Keeper struct {
 // Keepers returns a Keeper for each object that has generated values, going by the state that Replay
 // left when it rendered them.
 func Keepers(saved *state.State, objects []*manifest.Object, namespace string) (map[*manifest.Object]*Keeper, error) {
-	b, err := openBook(saved, "")
+	b, err := loadValues(saved, "")
 	if err != nil {
 		return nil, err
 	}
 	generated := map[string]bool{}
 	for _, r := range b.Records {
-		for _, p := range r.Places {
+		for _, p := range r.Locations {
 			generated[p.Field] = true
 		}
 	}

@@ -26,28 +26,28 @@ var (
 	}
 )
 
-// draw is one call of a random function in one rendering.
-type draw struct {
-	call   string
+// randomCall is one call of a random function in one rendering.
+type randomCall struct {
+	id     string
 	record *record
-	// places are where the result, or something made of it, has landed.
-	places []place
+	// locations are where the result, or something made of it, has landed.
+	locations []location
 }
 
 // recorder follows one rendering.
 type recorder struct {
-	book *book
-	keys *keyPool
+	values *savedValues
+	keys   *keyPool
 
 	template string
 	turns    map[string]int
-	draws    []*draw
-	// forms gives the draws that a text was made of.
-	forms map[string][]*draw
+	calls    []*randomCall
+	// forms gives the calls that a text was made of.
+	forms map[string][]*randomCall
 }
 
-func newRecorder(b *book, keys *keyPool) *recorder {
-	return &recorder{book: b, keys: keys, turns: map[string]int{}, forms: map[string][]*draw{}}
+func newRecorder(b *savedValues, keys *keyPool) *recorder {
+	return &recorder{values: b, keys: keys, turns: map[string]int{}, forms: map[string][]*randomCall{}}
 }
 
 func (r *recorder) functions(originals map[string]any) map[string]any {
@@ -85,29 +85,29 @@ func (r *recorder) enter(top any) string {
 // certificates has no name that other packages can use.
 func (r *recorder) replaying(name string, signature reflect.Type, generate func([]reflect.Value) []reflect.Value) any {
 	return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
-		arguments := r.book.state.Digest(mustJSON(args...))
+		arguments := r.values.state.Digest(mustJSON(args...))
 		site := r.template + " " + name + " " + arguments
 		r.turns[site]++
-		d := &draw{call: fmt.Sprint(site, " ", r.turns[site])}
-		if d.record = r.book.guesses[d.call]; d.record == nil {
+		c := &randomCall{id: fmt.Sprint(site, " ", r.turns[site])}
+		if c.record = r.values.guesses[c.id]; c.record == nil {
 			results := generate(args)
 			if len(results) > 1 && !results[1].IsNil() {
 				return results
 			}
-			d.record = &record{Kind: name + " " + arguments, Result: mustJSON(results[0])}
+			c.record = &record{Kind: name + " " + arguments, Result: mustJSON(results[0])}
 			if slices.Contains(characterFunctions, name) {
-				d.record.Kind = characters
+				c.record.Kind = characters
 			}
-			r.book.guesses[d.call] = d.record
+			r.values.guesses[c.id] = c.record
 		}
 		// A new result takes the same way as a saved one, so that the two print alike.
 		result := reflect.New(signature.Out(0))
-		if json.Unmarshal(d.record.Result, result.Interface()) != nil {
+		if json.Unmarshal(c.record.Result, result.Interface()) != nil {
 			panic(errDamaged) // text/template turns a function's panic into an error.
 		}
-		r.draws = append(r.draws, d)
-		for _, text := range d.record.texts() {
-			r.forms[text] = append(r.forms[text], d)
+		r.calls = append(r.calls, c)
+		for _, text := range c.record.texts() {
+			r.forms[text] = append(r.forms[text], c)
 		}
 		r.derive(result.Elem(), args)
 		return []reflect.Value{result.Elem(), reflect.Zero(reflect.TypeFor[error]())}[:signature.NumOut()]
@@ -123,9 +123,9 @@ func (r *recorder) derive(result reflect.Value, args []reflect.Value) {
 		if arg.Kind() != reflect.String {
 			continue
 		}
-		for _, d := range r.forms[arg.String()] {
-			if form := result.String(); !slices.Contains(r.forms[form], d) {
-				r.forms[form] = append(r.forms[form], d)
+		for _, c := range r.forms[arg.String()] {
+			if form := result.String(); !slices.Contains(r.forms[form], c) {
+				r.forms[form] = append(r.forms[form], c)
 			}
 		}
 	}

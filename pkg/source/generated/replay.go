@@ -23,7 +23,7 @@ const maxRenderings = 6
 // a changed value or a new version of the chart may add a call before it. A value is really known by
 // where it lands, so if some guess proves wrong, the chart is rendered again with the right ones.
 func Replay(saved *state.State, c *chart.Chart, namespace string, render func() ([]*manifest.Object, error)) error {
-	book, err := openBook(saved, c.Metadata.Version)
+	values, err := loadValues(saved, c.Metadata.Version)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func Replay(saved *state.State, c *chart.Chart, namespace string, render func() 
 	keys := newKeyPool()
 	defer keys.close()
 	for rendering := 1; ; rendering++ {
-		r := newRecorder(book, keys)
+		r := newRecorder(values, keys)
 		objects, err := withFunctions(r.functions, render)
 		if err != nil {
 			return err
@@ -39,8 +39,8 @@ func Replay(saved *state.State, c *chart.Chart, namespace string, render func() 
 		if err := r.locate(objects, namespace); err != nil {
 			return err
 		}
-		if rendering == maxRenderings || !book.correct(r.draws) {
-			return book.save(r.draws, secretValues(objects, namespace))
+		if rendering == maxRenderings || !values.correct(r.calls) {
+			return values.save(r.calls, secretValues(objects, namespace))
 		}
 	}
 }

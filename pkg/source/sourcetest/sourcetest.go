@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"dekube/pkg/config"
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 	"dekube/pkg/source"
@@ -16,7 +15,7 @@ import (
 
 // Env returns the environment of a first run that writes nothing.
 func Env() source.Env {
-	return source.Env{State: state.New(), Report: &report.Report{}, Config: config.Default(), Stderr: io.Discard}
+	return source.Env{State: state.New(), Report: &report.Report{}, Stderr: io.Discard}
 }
 
 // Folder returns a temporary folder that holds the files, given by path.

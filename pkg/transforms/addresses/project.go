@@ -4,31 +4,31 @@ import (
 	"slices"
 	"strings"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
 	"dekube/pkg/kube"
+	"dekube/pkg/model"
+	"dekube/pkg/plugin"
 )
 
 // Project edits the variables and commands of all services, the text files that they mount, and the
 // routes' upstreams.
-func (e Editor) Project(ctx *convert.Context) {
-	for _, service := range ctx.Project.Services {
-		e.Service(ctx, service)
+func (e Editor) Project(d *plugin.Draft) {
+	for _, service := range d.Project.Services {
+		e.Service(d, service)
 	}
-	e.Shared(ctx)
+	e.Shared(d)
 }
 
 // Service edits one service's variables and commands.
-func (e Editor) Service(ctx *convert.Context, service *compose.Service) {
-	if role := service.Origin.Role; role == compose.RoleSandbox || role == compose.RoleHelper {
+func (e Editor) Service(d *plugin.Draft, service *model.Service) {
+	if role := service.Origin.Role; role == model.RoleSandbox || role == model.RoleHelper {
 		return
 	}
 	edit := func(key, lead, text string) string {
 		edited := e.Text(lead, text)
 		// An edited Secret would no longer be known by its value.
-		if edited != text && ctx.Secrets.Contains(text) {
+		if edited != text && d.Secrets.Contains(text) {
 			service.Hide(key)
-			ctx.Secrets.Add(edited)
+			d.Secrets.Add(edited)
 		}
 		return edited
 	}
@@ -46,7 +46,7 @@ func (e Editor) Service(ctx *convert.Context, service *compose.Service) {
 	if check := service.Healthcheck; check != nil {
 		check.Test = words("healthcheck", check.Test)
 	}
-	for key, hooks := range map[string][]compose.Hook{"post_start": service.PostStart, "pre_stop": service.PreStop} {
+	for key, hooks := range map[string][]model.Hook{"post_start": service.PostStart, "pre_stop": service.PreStop} {
 		for i := range hooks {
 			hooks[i].Command = words(key, hooks[i].Command)
 		}
@@ -54,23 +54,23 @@ func (e Editor) Service(ctx *convert.Context, service *compose.Service) {
 }
 
 // Shared edits what belongs to no one service: files and routes.
-func (e Editor) Shared(ctx *convert.Context) {
-	for path, file := range ctx.Project.Files {
-		if top, _, _ := strings.Cut(path, "/"); (top == compose.ConfigMapsFolder || top == compose.SecretsFolder) && kube.IsText(file.Data) {
+func (e Editor) Shared(d *plugin.Draft) {
+	for path, file := range d.Project.Files {
+		if top, _, _ := strings.Cut(path, "/"); (top == model.ConfigMapsFolder || top == model.SecretsFolder) && kube.IsText(file.Data) {
 			// A file with one value is named as a variable would be.
-			e.File(ctx, path, path[strings.LastIndexByte(path, '/')+1:]+"=")
+			e.File(d, path, path[strings.LastIndexByte(path, '/')+1:]+"=")
 		}
 	}
-	for _, route := range ctx.Routes {
+	for _, route := range d.Routes {
 		route.Upstream = e.Text("proxy://", route.Upstream)
 	}
 }
 
 // File edits one generated file, if the project has it.
-func (e Editor) File(ctx *convert.Context, path, lead string) {
-	file, text := ctx.Project.Files[path], string(ctx.Project.Files[path].Data)
+func (e Editor) File(d *plugin.Draft, path, lead string) {
+	file, text := d.Project.Files[path], string(d.Project.Files[path].Data)
 	if edited := e.Text(lead, text); edited != text {
 		file.Data = []byte(edited)
-		ctx.Project.Files[path] = file
+		d.Project.Files[path] = file
 	}
 }

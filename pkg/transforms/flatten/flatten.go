@@ -7,42 +7,43 @@ import (
 	"net"
 	"strings"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
-	"dekube/pkg/haproxy"
+	"dekube/pkg/ingress"
 	"dekube/pkg/kube"
+	"dekube/pkg/model"
+	"dekube/pkg/plugin"
+	"dekube/pkg/targets/haproxy"
 	"dekube/pkg/transforms/addresses"
 )
 
 // Transform swaps each alias for the name of the service that holds it, and removes the aliases.
 type Transform struct{}
 
-// Name implements convert.Transform.
+// Name implements plugin.Transform.
 func (Transform) Name() string { return "flatten-internal-urls" }
 
 // Priority puts the transform after those that may still write Kubernetes names.
 func (Transform) Priority() int { return 2000 }
 
-// Optional implements convert.Optional.
+// Optional implements plugin.Optional.
 func (Transform) Optional() {}
 
-// Transform implements convert.Transform.
-func (Transform) Transform(ctx *convert.Context) error {
-	services := ctx.Project.Services
-	holders := takeAliases(ctx.Project)
-	for _, route := range ctx.Routes {
+// Transform implements plugin.Transform.
+func (Transform) Transform(d *plugin.Draft) error {
+	services := d.Project.Services
+	holders := takeAliases(d.Project)
+	for _, route := range d.Routes {
 		// The upstream's certificate still has the Kubernetes name.
-		if host, _, err := net.SplitHostPort(route.Upstream); err == nil && route.Scheme == convert.SchemeHTTPS && holders[host] != "" {
+		if host, _, err := net.SplitHostPort(route.Upstream); err == nil && route.Scheme == ingress.SchemeHTTPS && holders[host] != "" {
 			route.ServerSNI = cmp.Or(route.ServerSNI, host)
 		}
 	}
 	everywhere := editor(holders, nil)
-	everywhere.Shared(ctx)
+	everywhere.Shared(d)
 	for name, service := range services {
-		owner := cmp.Or(services[strings.TrimPrefix(service.NetworkMode, "service:")], service)
-		editor(holders, owner.ExternalLinks).Service(ctx, service)
-		if service.Origin.Role == compose.RoleForwarder {
-			everywhere.File(ctx, haproxy.ConfigFile(name), "")
+		owner := cmp.Or(d.Project.NetworkOwner(service), service)
+		editor(holders, owner.ExternalLinks).Service(d, service)
+		if service.Origin.Role == model.RoleForwarder {
+			everywhere.File(d, haproxy.ConfigFile(name), "")
 		}
 	}
 	for _, service := range services {
@@ -53,7 +54,7 @@ func (Transform) Transform(ctx *convert.Context) error {
 
 // takeAliases removes the aliases, and gives the service that each led to. Of several, it is the
 // one of that name, or else the first.
-func takeAliases(project *compose.Project) map[string]string {
+func takeAliases(project *model.Project) map[string]string {
 	holders := map[string]string{}
 	for _, name := range project.ServiceNames() {
 		service := project.Services[name]
@@ -69,7 +70,7 @@ func takeAliases(project *compose.Project) map[string]string {
 			}
 			place.Aliases = nil
 		}
-		if place := service.Networks[compose.DefaultNetwork]; len(service.Networks) == 1 && place != nil && place.IPv4Address == "" && len(place.Extra) == 0 {
+		if place := service.Networks[model.DefaultNetwork]; len(service.Networks) == 1 && place != nil && place.IPv4Address == "" && len(place.Other) == 0 {
 			service.Networks = nil
 		}
 	}

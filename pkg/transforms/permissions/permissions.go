@@ -10,12 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
-	"dekube/pkg/converters/workloads"
 	"dekube/pkg/kube"
+	"dekube/pkg/model"
+	"dekube/pkg/override"
+	"dekube/pkg/plugin"
 	"dekube/pkg/report"
 	"dekube/pkg/scripts"
+	"dekube/pkg/targets/container"
 )
 
 var userUnknown = report.Code{
@@ -27,7 +28,7 @@ var userUnknown = report.Code{
 // Transform adds one service that sets the owners of claims before their containers start.
 type Transform struct{}
 
-// Name implements convert.Transform.
+// Name implements plugin.Transform.
 func (Transform) Name() string { return "fix-permissions" }
 
 // Priority puts the transform after those that may change an image or a user.
@@ -40,18 +41,18 @@ type need struct {
 	open bool
 }
 
-// Transform implements convert.Transform.
-func (t Transform) Transform(ctx *convert.Context) error {
-	needs := gather(ctx)
-	helper := &compose.Service{
-		Image: ctx.Config.HelperImages.Busybox, NetworkMode: "none",
-		Origin: compose.Origin{Role: compose.RoleHelper, OneShot: true},
+// Transform implements plugin.Transform.
+func (t Transform) Transform(d *plugin.Draft) error {
+	needs := gather(d)
+	helper := &model.Service{
+		Image: d.Config.HelperImages.Busybox, NetworkMode: "none",
+		Origin: model.Origin{Role: model.RoleHelper, OneShot: true},
 	}
 	var steps []string
 	for _, source := range slices.Sorted(maps.Keys(needs)) {
 		n := needs[source]
 		// The writer has made a new folder writable for all, which it cannot do for a named volume.
-		if n.user == "" && n.group == "" && (!n.open || compose.IsBind(source)) {
+		if n.user == "" && n.group == "" && (!n.open || model.IsBind(source)) {
 			delete(needs, source)
 			continue
 		}
@@ -59,24 +60,24 @@ func (t Transform) Transform(ctx *convert.Context) error {
 		if n.open {
 			open = "open"
 		}
-		helper.Volumes = append(helper.Volumes, compose.Mount{Source: source, Target: target, NoCopy: !compose.IsBind(source)})
+		helper.Volumes = append(helper.Volumes, model.Mount{Source: source, Target: target, NoCopy: !model.IsBind(source)})
 		steps = append(steps, strings.Join([]string{cmp.Or(n.user, "-"), cmp.Or(n.group, "-"), open, target}, " "))
 	}
 	if len(steps) == 0 {
 		return nil
 	}
-	helper.Command = append([]string{"sh", scripts.Mount(ctx.Project, helper, "permissions")}, steps...)
-	name := ctx.AddService(t.Name(), helper)
-	for _, service := range ctx.Project.Services {
+	helper.Command = append([]string{"sh", scripts.Mount(d.Project, helper, "permissions")}, steps...)
+	name := d.Project.Add(t.Name(), helper)
+	for _, service := range d.Project.Services {
 		if service != helper && (slices.ContainsFunc(service.Origin.Data, func(source string) bool { return needs[source] != nil }) ||
-			slices.ContainsFunc(service.Volumes, func(m compose.Mount) bool { return needs[m.Source] != nil })) {
-			service.After(name, compose.Completed)
+			slices.ContainsFunc(service.Volumes, func(m model.Mount) bool { return needs[m.Source] != nil })) {
+			service.After(name, model.Completed)
 		}
 	}
 	return nil
 }
 
-func gather(ctx *convert.Context) map[string]*need {
+func gather(d *plugin.Draft) map[string]*need {
 	needs := map[string]*need{}
 	add := func(source, user, group string) {
 		if needs[source] == nil {
@@ -90,7 +91,7 @@ func gather(ctx *convert.Context) map[string]*need {
 		}
 	}
 	converted := map[string]bool{}
-	for _, pod := range ctx.Cluster.Pods {
+	for _, pod := range d.Cluster.Pods {
 		group := ""
 		if id := pod.Security().FSGroup; id != nil {
 			group = strconv.FormatInt(*id, 10)
@@ -98,18 +99,18 @@ func gather(ctx *convert.Context) map[string]*need {
 		// Of several users, the main container's becomes the owner.
 		for _, c := range append([]*kube.Container{pod.Main()}, pod.Containers...) {
 			converted[c.Service] = true
-			if service := ctx.Project.Services[c.Service]; service != nil {
-				for _, source := range writable(ctx, service) {
-					add(source, containerUser(ctx, pod, c, service), group)
+			if service := d.Project.Services[c.Service]; service != nil {
+				for _, source := range writable(d, service) {
+					add(source, containerUser(d, pod, c, service), group)
 				}
 			}
 		}
 	}
-	for _, name := range ctx.Project.ServiceNames() {
-		if service := ctx.Project.Services[name]; !converted[name] && service.Origin.Pod == "" {
-			if user, _ := overridden(ctx, name, "user", service.User); uid(user) != "" {
-				for _, source := range writable(ctx, service) {
-					add(source, uid(user), "")
+	for _, name := range d.Project.ServiceNames() {
+		if service := d.Project.Services[name]; !converted[name] && service.Origin.Pod == "" {
+			if final := override.Preview(d.Config, name, service); final != nil && uid(final.User) != "" {
+				for _, source := range writable(d, service) {
+					add(source, uid(final.User), "")
 				}
 			}
 		}
@@ -118,7 +119,7 @@ func gather(ctx *convert.Context) map[string]*need {
 }
 
 // writable lists the claims, and other folders under volume_root, that a service may write to.
-func writable(ctx *convert.Context, service *compose.Service) (sources []string) {
+func writable(d *plugin.Draft, service *model.Service) (sources []string) {
 	for _, m := range service.Volumes {
 		if m.ReadOnly {
 			continue
@@ -126,7 +127,7 @@ func writable(ctx *convert.Context, service *compose.Service) (sources []string)
 		i := slices.IndexFunc(service.Origin.Data, func(data string) bool { return m.Source == data || strings.HasPrefix(m.Source, data+"/") })
 		if i >= 0 {
 			sources = append(sources, service.Origin.Data[i])
-		} else if inner, ok := strings.CutPrefix(m.Source, ctx.Config.VolumeRoot+"/"); ok && service.Origin.Pod == "" && inner[0] != '_' {
+		} else if inner, ok := strings.CutPrefix(m.Source, d.Config.VolumeRoot+"/"); ok && service.Origin.Pod == "" && inner[0] != '_' {
 			sources = append(sources, m.Source)
 		}
 	}
@@ -135,27 +136,14 @@ func writable(ctx *convert.Context, service *compose.Service) (sources []string)
 
 // containerUser gives the UID that should own a container's claims, or "" if it is not known. A
 // user that a transform or an override has set wins. The manifest's holds only for the manifest's image.
-func containerUser(ctx *convert.Context, pod *kube.Pod, c *kube.Container, service *compose.Service) string {
-	user, byOverride := overridden(ctx, c.Service, "user", service.User)
-	image, _ := overridden(ctx, c.Service, "image", service.Image)
-	if byOverride || user != workloads.User(pod, c) || image == c.Image || uid(user) == "" || uid(user) == "0" {
+func containerUser(d *plugin.Draft, pod *kube.Pod, c *kube.Container, service *model.Service) string {
+	final := cmp.Or(override.Preview(d.Config, c.Service, service), service)
+	user := final.User
+	if final.Overridden["user"] || user != container.User(pod, c) || final.Image == c.Image || uid(user) == "" || uid(user) == "0" {
 		return uid(user)
 	}
-	ctx.Report.Add(userUnknown, pod.Workload.Object.Subject(), "", "service %s", c.Service)
+	d.Report.Add(userUnknown, pod.Workload.Object.Subject(), "", "service %s", c.Service)
 	return ""
-}
-
-// overridden gives the value that a key of a service will have once overrides are applied.
-func overridden(ctx *convert.Context, service, key, value string) (string, bool) {
-	override := ctx.Config.Overrides[service]
-	switch n := compose.Child(&override, key); {
-	case n == nil:
-		return value, false
-	case n.Tag == "!!null":
-		return "", true
-	default:
-		return n.Value, true
-	}
 }
 
 // uid gives the number in a user key, or "" for a name, which only the image can resolve.

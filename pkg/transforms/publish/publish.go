@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"dekube/pkg/compose"
 	"dekube/pkg/config"
-	"dekube/pkg/convert"
 	"dekube/pkg/kube"
+	"dekube/pkg/model"
+	"dekube/pkg/plugin"
 	"dekube/pkg/report"
 )
 
@@ -30,16 +30,21 @@ const tooMany = 100
 // Transform publishes the ports. The ingress proxy has had the first choice by then.
 type Transform struct{}
 
-// Name implements convert.Transform.
+// Name implements plugin.Transform.
 func (Transform) Name() string { return "publish" }
 
 // Priority puts the transform before all others, so that they see the ports.
 func (Transform) Priority() int { return 1 }
 
+type mapping struct {
+	Host, Container int32
+	Protocol        string
+}
+
 // request is one port to publish.
 type request struct {
 	service string
-	port    compose.Port
+	port    mapping
 	// name is the port's name or application protocol, which tells whether a browser can open it.
 	name    string
 	subject report.Subject
@@ -47,19 +52,19 @@ type request struct {
 	fixed bool
 }
 
-// Transform implements convert.Transform.
-func (Transform) Transform(ctx *convert.Context) error {
+// Transform implements plugin.Transform.
+func (Transform) Transform(d *plugin.Draft) error {
 	var requests []request
-	for _, pod := range ctx.Cluster.Pods {
+	for _, pod := range d.Cluster.Pods {
 		requests = append(requests, podPorts(pod, func(p corev1.ContainerPort) bool { return p.HostPort != 0 || pod.Spec.HostNetwork })...)
 	}
-	for _, s := range ctx.Cluster.Services {
+	for _, s := range d.Cluster.Services {
 		if s.Spec.Type == corev1.ServiceTypeNodePort || s.Spec.Type == corev1.ServiceTypeLoadBalancer || len(s.Spec.ExternalIPs) > 0 {
 			requests = append(requests, servicePorts(s, func(corev1.ServicePort) bool { return true })...)
 		}
 	}
-	for _, entry := range ctx.Config.Publish {
-		asked, err := named(ctx.Cluster, entry)
+	for _, entry := range d.Config.Publish {
+		asked, err := named(d.Cluster, entry)
 		if err != nil {
 			return fmt.Errorf("publish %q: %w", entry, err)
 		}
@@ -67,36 +72,38 @@ func (Transform) Transform(ctx *convert.Context) error {
 	}
 	type opening struct {
 		service string
-		port    compose.Port
+		port    mapping
 	}
 	opened := map[opening]bool{}
 	for _, fixed := range []bool{true, false} {
 		for _, r := range requests {
-			service := ctx.Project.Services[r.service]
+			service := d.Project.Services[r.service]
 			if r.fixed != fixed || service == nil || service.NetworkMode != "" || opened[opening{r.service, r.port}] {
 				continue
 			}
 			opened[opening{r.service, r.port}] = true
-			host := ctx.Publish(service, r.port, r.subject)
+			host := d.Project.Publish(service, model.Port{
+				HostIP: d.Config.BindAddress, Host: model.Number(r.port.Host), Container: model.Number(r.port.Container), Protocol: r.port.Protocol,
+			}, d.Report, r.subject)
 			if len(service.Ports) == tooMany {
-				ctx.Report.Add(manyPorts, r.subject, "", "service %s has %d or more", r.service, tooMany)
+				d.Report.Add(manyPorts, r.subject, "", "service %s has %d or more", r.service, tooMany)
 			}
 			if host != 0 && len(service.Ports) < tooMany/10 {
-				ctx.Addresses = append(ctx.Addresses, report.Address{URL: r.url(ctx.HostAddress(host)), For: r.subject.Object()})
+				d.Report.Addresses = append(d.Report.Addresses, report.Address{URL: r.url(d.Config.HostAddress(host)), For: r.subject.Object()})
 			}
 		}
 	}
-	if len(requests) == 0 && len(ctx.Routes) == 0 {
-		suggest(ctx)
+	if len(requests) == 0 && len(d.Routes) == 0 {
+		suggest(d)
 	}
 	return nil
 }
 
 // suggest tells how to get in to a project that has no way in, as most charts have none by default.
-func suggest(ctx *convert.Context) {
+func suggest(d *plugin.Draft) {
 	const shown = 4
 	var names []string
-	for _, s := range ctx.Cluster.Services {
+	for _, s := range d.Cluster.Services {
 		if len(servicePorts(s, func(corev1.ServicePort) bool { return true })) > 0 {
 			names = append(names, s.Object.Name)
 		}
@@ -106,7 +113,7 @@ func suggest(ctx *convert.Context) {
 		names = append(names[:shown], "...")
 	}
 	if len(names) > 0 {
-		ctx.Notes = append(ctx.Notes, "No port is published. To reach a Service from this machine, add --publish with its name: "+strings.Join(names, ", "))
+		d.Report.Notes = append(d.Report.Notes, "No port is published. To reach a Service from this machine, add --publish with its name: "+strings.Join(names, ", "))
 	}
 }
 
@@ -138,7 +145,7 @@ func podPorts(pod *kube.Pod, wanted func(corev1.ContainerPort) bool) (requests [
 			if wanted(p) && p.ContainerPort != 0 && len(pod.Workload.Profiles()) == 0 {
 				requests = append(requests, request{
 					service: pod.NetworkOwner(), name: p.Name, subject: pod.Workload.Object.Subject(), fixed: p.HostPort != 0 || pod.Spec.HostNetwork,
-					port: compose.Port{Host: cmp.Or(p.HostPort, p.ContainerPort), Container: p.ContainerPort, Protocol: protocol(p.Protocol)},
+					port: mapping{Host: cmp.Or(p.HostPort, p.ContainerPort), Container: p.ContainerPort, Protocol: protocol(p.Protocol)},
 				})
 			}
 		}
@@ -152,7 +159,7 @@ func servicePorts(s *kube.Service, wanted func(corev1.ServicePort) bool) (reques
 	for _, p := range s.Spec.Ports {
 		r := request{
 			name: p.Name + " " + ptr.Deref(p.AppProtocol, ""), subject: s.Object.Subject(),
-			port: compose.Port{Host: p.Port, Container: p.Port, Protocol: protocol(p.Protocol)},
+			port: mapping{Host: p.Port, Container: p.Port, Protocol: protocol(p.Protocol)},
 		}
 		if s.Spec.Type == corev1.ServiceTypeNodePort && p.NodePort != 0 {
 			r.port.Host, r.fixed = p.NodePort, true
@@ -198,7 +205,7 @@ func named(cluster *kube.Cluster, entry string) (requests []request, err error) 
 		found, requests = true, podPorts(pod, func(p corev1.ContainerPort) bool { return is(p.Name, p.ContainerPort) })
 		// A container need not declare the ports that it listens on.
 		if number, err := strconv.ParseUint(port, 10, 16); err == nil && number > 0 && len(ports) == 0 {
-			requests = []request{{service: pod.NetworkOwner(), subject: pod.Workload.Object.Subject(), port: compose.Port{Host: int32(number), Container: int32(number)}}}
+			requests = []request{{service: pod.NetworkOwner(), subject: pod.Workload.Object.Subject(), port: mapping{Host: int32(number), Container: int32(number)}}}
 		}
 	}
 	switch {

@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"slices"
 
-	"dekube/pkg/convert"
-	"dekube/pkg/haproxy"
 	"dekube/pkg/kube"
+	"dekube/pkg/plugin"
 	"dekube/pkg/report"
+	"dekube/pkg/targets/haproxy"
 	"dekube/pkg/transforms/addresses"
 )
 
@@ -22,13 +22,13 @@ var forwarderKept = report.Code{
 // Transform rewrites addresses, and drops the forwarders that this makes needless.
 type Transform struct{}
 
-// Name implements convert.Transform.
+// Name implements plugin.Transform.
 func (Transform) Name() string { return "remap-ports" }
 
 // Priority puts the transform before flatten-internal-urls, which removes the names that it needs.
 func (Transform) Priority() int { return 1500 }
 
-// Optional implements convert.Optional.
+// Optional implements plugin.Optional.
 func (Transform) Optional() {}
 
 // forwarded is a Service with a forwarder.
@@ -47,9 +47,9 @@ var schemePorts = map[string]int32{
 
 func port(a addresses.Address) int32 { return cmp.Or(a.Port, schemePorts[a.Scheme]) }
 
-// Transform implements convert.Transform.
-func (Transform) Transform(ctx *convert.Context) error {
-	all, byName := list(ctx)
+// Transform implements plugin.Transform.
+func (Transform) Transform(d *plugin.Draft) error {
+	all, byName := list(d)
 	editor := addresses.Editor{Knows: func(host string) bool { return byName[host] != nil && byName[host].needed == "" }}
 	// First look for addresses whose port is elsewhere, such as in another variable.
 	editor.Edit = func(a addresses.Address) addresses.Address {
@@ -58,32 +58,32 @@ func (Transform) Transform(ctx *convert.Context) error {
 		}
 		return a
 	}
-	editor.Project(ctx)
+	editor.Project(d)
 	editor.Edit = func(a addresses.Address) addresses.Address {
 		if target := byName[a.Host].targets[port(a)]; target != 0 && target != port(a) {
 			a.Port = target
 		}
 		return a
 	}
-	editor.Project(ctx)
+	editor.Project(d)
 	for _, s := range all {
 		if s.needed != "" {
-			ctx.Report.Add(forwarderKept, s.Object.Subject(), "", "%s", s.needed)
+			d.Report.Add(forwarderKept, s.Object.Subject(), "", "%s", s.needed)
 		} else {
-			drop(ctx, s.Service)
+			drop(d, s.Service)
 		}
 	}
 	return nil
 }
 
-func list(ctx *convert.Context) (all []*forwarded, byName map[string]*forwarded) {
+func list(d *plugin.Draft) (all []*forwarded, byName map[string]*forwarded) {
 	namesakes := map[string]int{}
-	for _, s := range ctx.Cluster.Services {
+	for _, s := range d.Cluster.Services {
 		namesakes[s.Object.Name]++
 	}
 	byName = map[string]*forwarded{}
-	for _, s := range ctx.Cluster.Services {
-		forwarder := ctx.Project.Services[s.Forwarder]
+	for _, s := range d.Cluster.Services {
+		forwarder := d.Project.Services[s.Forwarder]
 		if forwarder == nil || len(s.Backends) == 0 {
 			continue
 		}
@@ -112,14 +112,14 @@ func list(ctx *convert.Context) (all []*forwarded, byName map[string]*forwarded)
 }
 
 // drop gives a forwarder's names to its backends.
-func drop(ctx *convert.Context, s *kube.Service) {
-	names := ctx.Project.Services[s.Forwarder].Aliases()
+func drop(d *plugin.Draft, s *kube.Service) {
+	names := d.Project.Services[s.Forwarder].Aliases()
 	for _, pod := range s.Backends {
-		if owner := ctx.Project.Services[pod.NetworkOwner()]; owner != nil && owner.NetworkMode == "" {
+		if owner := d.Project.Services[pod.NetworkOwner()]; owner != nil && owner.NetworkMode == "" {
 			owner.Alias(names...)
 		}
 	}
-	delete(ctx.Project.Services, s.Forwarder)
-	delete(ctx.Project.Files, haproxy.ConfigFile(s.Forwarder))
+	delete(d.Project.Services, s.Forwarder)
+	delete(d.Project.Files, haproxy.ConfigFile(s.Forwarder))
 	s.Forwarder = ""
 }

@@ -3,49 +3,43 @@
 package waiter
 
 import (
-	"dekube/pkg/compose"
-	"dekube/pkg/convert"
+	"dekube/pkg/model"
+	"dekube/pkg/override"
+	"dekube/pkg/plugin"
 )
 
 // Transform adds an idle service that depends on each one-shot that nothing else waits for.
 type Transform struct{}
 
-// Name implements convert.Transform.
+// Name implements plugin.Transform.
 func (Transform) Name() string { return "wait-for-jobs" }
 
 // Priority puts the transform after all that add one-shots.
 func (Transform) Priority() int { return 9000 }
 
-// Transform implements convert.Transform.
-func (t Transform) Transform(ctx *convert.Context) error {
+// Transform implements plugin.Transform.
+func (t Transform) Transform(d *plugin.Draft) error {
 	// An override may move a service into a profile or out of one, or delete it.
-	starts := func(name string) bool {
-		override := ctx.Config.Overrides[name]
-		if profiles := compose.Child(&override, "profiles"); profiles != nil {
-			return len(profiles.Content) == 0
-		}
-		return len(ctx.Project.Services[name].Profiles) == 0 && override.Value == ""
-	}
-	awaited := map[string]bool{}
-	for name, service := range ctx.Project.Services {
-		override := ctx.Config.Overrides[name]
-		for other, dependency := range service.DependsOn {
-			if dependency.Condition == compose.Completed && starts(name) && compose.Child(&override, "depends_on") == nil {
-				awaited[other] = true
+	starting, awaited := map[string]*model.Service{}, map[string]bool{}
+	for name, service := range d.Project.Services {
+		if final := override.Preview(d.Config, name, service); final != nil && len(final.Profiles) == 0 {
+			starting[name] = final
+			for other, dependency := range final.DependsOn {
+				awaited[other] = awaited[other] || dependency.Condition == model.Completed
 			}
 		}
 	}
-	waiter := &compose.Service{
-		Image: ctx.Config.HelperImages.Busybox, Command: []string{"sleep", "2147483647"}, NetworkMode: "none",
-		StopSignal: "SIGKILL", Restart: compose.UnlessStopped, Origin: compose.Origin{Role: compose.RoleHelper},
+	waiter := &model.Service{
+		Image: d.Config.HelperImages.Busybox, Command: []string{"sleep", "2147483647"}, NetworkMode: "none",
+		StopSignal: "SIGKILL", Restart: model.UnlessStopped, Origin: model.Origin{Role: model.RoleHelper},
 	}
-	for name, service := range ctx.Project.Services {
-		if service.Origin.OneShot && starts(name) && !awaited[name] {
-			waiter.After(name, compose.Completed)
+	for name, service := range starting {
+		if service.Origin.OneShot && !awaited[name] {
+			waiter.After(name, model.Completed)
 		}
 	}
 	if len(waiter.DependsOn) > 0 {
-		ctx.AddService(t.Name(), waiter)
+		d.Project.Add(t.Name(), waiter)
 	}
 	return nil
 }

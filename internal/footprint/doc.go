@@ -1,2 +1,0 @@
-// Package footprint keeps the resident memory of a long-running command small.
-package footprint

@@ -1,0 +1,160 @@
+// Package override applies the overrides and services of dekube.yaml to a project, and fills in
+// their placeholders.
+package override
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"dekube/pkg/config"
+	"dekube/pkg/manifest"
+	"dekube/pkg/model"
+	"dekube/pkg/report"
+	"dekube/pkg/yamltree"
+)
+
+var (
+	overrideUnused = report.Code{
+		ID: "override-unused", Severity: report.Warning,
+		Title:  "An override names a service that the project does not have",
+		Remedy: "Correct the name, or move the entry under services to add a service.",
+	}
+	serviceReplaced = report.Code{
+		ID: "service-replaced", Severity: report.Note,
+		Title:  "A service in dekube.yaml takes the place of a converted one of the same name",
+		Remedy: "Move the entry under overrides to change only some keys.",
+	}
+)
+
+// Apply adds the user's services, and merges each override into its service.
+func Apply(project *model.Project, cfg *config.Config, objects *manifest.Set, r *report.Report) error {
+	services, p := project.Services, placeholders{cfg, objects}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Services)) {
+		given := cfg.Services[name]
+		if given.Kind != yaml.MappingNode {
+			continue
+		}
+		if services[name] != nil {
+			r.Add(serviceReplaced, cfg.At("services", name), "services."+name, "")
+		}
+		services[name] = &model.Service{}
+		if err := p.edit(services[name], nil, (*model.Service).Set, "services", name, &given); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Overrides)) {
+		switch override, service := cfg.Overrides[name], services[name]; {
+		case service == nil:
+			r.Add(overrideUnused, cfg.At("overrides", name), "overrides."+name, "the nearest name is %q", config.Nearest(name, project.ServiceNames()))
+		case deletes(&override):
+			delete(services, name)
+		default:
+			if err := p.merge(service, project.NetworkOwner(service), name, &override); err != nil {
+				return err
+			}
+		}
+	}
+	for _, service := range services {
+		maps.DeleteFunc(service.DependsOn, func(name string, _ model.Dependency) bool {
+			// A name that only the user has written is for Compose to judge.
+			return services[name] == nil && (!service.Overridden["depends_on."+name] || deletes(new(cfg.Overrides[name])))
+		})
+		service.Origin.Role = cmp.Or(service.Origin.Role, model.RoleExtra)
+		for _, m := range service.Volumes {
+			if _, declared := project.Volumes[m.Source]; !declared && m.Source != "" && !model.IsBind(m.Source) && !model.HasVariable(m.Source) {
+				project.Volumes[m.Source] = cfg.Volumes[m.Source].Settings
+			}
+		}
+	}
+	return nil
+}
+
+// deletes tells null from a key with nothing after it, which is an entry whose lines are commented out.
+func deletes(override *yaml.Node) bool { return override.Value != "" }
+
+// Preview gives a service as it will be after its override, for the steps that come before. It is nil
+// if the override deletes the service. Secrets' placeholders stay, and faults are left to Apply.
+func Preview(cfg *config.Config, name string, service *model.Service) *model.Service {
+	override, found := cfg.Overrides[name]
+	switch {
+	case !found:
+		return service
+	case deletes(&override):
+		return nil
+	}
+	preview := service.Clone()
+	_ = placeholders{cfg: cfg}.merge(preview, nil, name, &override)
+	return preview
+}
+
+// Given previews what dekube.yaml alone says of each service, under services and under overrides.
+func Given(cfg *config.Config) (all []*model.Service) {
+	for _, section := range []map[string]yaml.Node{cfg.Services, cfg.Overrides} {
+		for name, keys := range section {
+			all = append(all, &model.Service{})
+			_ = placeholders{cfg: cfg}.merge(all[len(all)-1], nil, name, &keys)
+		}
+	}
+	return all
+}
+
+// merge applies an override. owner is the service whose network this one joins, if any.
+func (p placeholders) merge(service, owner *model.Service, name string, override *yaml.Node) error {
+	if mode := yamltree.Child(override, "network_mode"); mode != nil {
+		if owner = nil; mode.Tag != "!!null" {
+			service.Networks, service.ExternalLinks = nil, nil // Compose takes one or the other.
+		}
+	}
+	// The user's list replaces the volumes, but a probe or a wrapped command cannot run without ours.
+	tools := slices.DeleteFunc(slices.Clone(service.Volumes), func(m model.Mount) bool { return !strings.HasPrefix(m.Target, model.ToolsPath) })
+	err := p.edit(service, owner, (*model.Service).Merge, "overrides", name, override)
+	if service.Origin.Role != model.RoleHelper {
+		for _, m := range tools {
+			service.Mount(m)
+		}
+	}
+	return err
+}
+
+// edit sets each key of an entry of dekube.yaml on a service or, if it is about the network, on its owner.
+func (p placeholders) edit(service, owner *model.Service, set func(*model.Service, string, *yaml.Node) error, section, name string, entry *yaml.Node) error {
+	for pair := range slices.Chunk(entry.Content, 2) {
+		key, target := pair[0].Value, service
+		if owner != nil && slices.Contains(model.NetworkKeys, key) {
+			target = owner
+		}
+		value, err := p.fillKey(target, key, pair[1])
+		if err == nil {
+			err = set(target, key, value)
+		}
+		if err != nil {
+			return p.cfg.Errorf([]string{section, name, key}, "%v", err)
+		}
+	}
+	return nil
+}
+
+// fillKey fills in the value of a key, and marks on the service what it sets and what is private.
+func (p placeholders) fillKey(service *model.Service, key string, value *yaml.Node) (*yaml.Node, error) {
+	filled, secret, err := p.fillTree(value)
+	if secret {
+		service.Hide(key)
+	}
+	if service.Overridden == nil {
+		service.Overridden = map[string]bool{}
+	}
+	service.Overridden[key] = true
+	if entries := model.Normalize(key, value); entries.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(entries.Content, 2) {
+			service.Overridden[key+"."+pair[0].Value] = true
+			if _, secret, _ := p.fillTree(pair[1]); secret {
+				service.Hide(key + "." + pair[0].Value)
+			}
+		}
+	}
+	return filled, err
+}

@@ -1,0 +1,56 @@
+// Package plan makes the choices that do not depend on what runs the project: where each claim's
+// data lives, which addresses pods have, and in which order workloads and hooks start.
+package plan
+
+import (
+	"dekube/pkg/config"
+	"dekube/pkg/kube"
+	"dekube/pkg/report"
+	"dekube/pkg/state"
+)
+
+// Features is what the place that runs a project offers.
+type Features struct {
+	// OneHost is set if every container sees the project's folder, and an address can be fixed
+	// before its container starts.
+	OneHost bool
+}
+
+// Plan is what a target turns into a project.
+type Plan struct {
+	*kube.Cluster
+	Features Features
+	Storage  Storage
+	// Subnet is set if some pod needs an address in it.
+	Subnet *Subnet
+	// Install is the order of a first start.
+	Install Order
+	// ChartVersion is set if the objects come from a chart. LastChartVersion is that of the last conversion.
+	ChartVersion, LastChartVersion string
+}
+
+// Input is what a plan is made from.
+type Input struct {
+	Cluster *kube.Cluster
+	// Addresses are those that the cluster was built with.
+	Addresses    *Addresses
+	Features     Features
+	ChartVersion string
+	Config       *config.Config
+	State        *state.State
+	Report       *report.Report
+}
+
+// New plans a cluster, and records in the state what must last.
+func New(in Input) (p *Plan, err error) {
+	p = &Plan{Cluster: in.Cluster, Features: in.Features, Subnet: in.Addresses.used, ChartVersion: in.ChartVersion}
+	p.Install = p.order("install")
+	if p.Storage, err = newStorage(in); err != nil || p.ChartVersion == "" {
+		return p, err
+	}
+	const entry = "chart-version"
+	if _, err := in.State.Get(entry, &p.LastChartVersion); err != nil {
+		return nil, err
+	}
+	return p, in.State.Put(entry, p.ChartVersion)
+}

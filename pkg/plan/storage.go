@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dekube/pkg/config"
+	"dekube/pkg/kube"
+	"dekube/pkg/override"
+	"dekube/pkg/report"
+)
+
+var (
+	staleKey = report.Code{
+		ID: "volume-key-stale", Severity: report.Note,
+		Title:  "An entry under volumes in dekube.yaml matches no claim that is in use; its data is untouched",
+		Remedy: "Correct the key, or remove the entry.",
+	}
+	ambiguousKey = report.Code{
+		ID: "volume-key-ambiguous", Severity: report.Warning,
+		Title:  "An entry under volumes in dekube.yaml matches several claims, which cannot share data, so it applies to none",
+		Remedy: "Give each claim an entry under its own name.",
+	}
+)
+
+// Storage says where the data of each claim lives.
+type Storage map[*kube.Claim]Store
+
+// Store is a folder, or else a named volume.
+type Store struct {
+	// Source is the folder's path or the volume's name, as a mount has it.
+	Source string
+	Folder bool
+	// Settings are those of the volume in dekube.yaml.
+	Settings map[string]any
+	// Key is the claim's entry under volumes in dekube.yaml, if it has one.
+	Key string
+
+	name string
+}
+
+func newStorage(in Input) (Storage, error) {
+	placed, err := placeClaims(in)
+	if err != nil {
+		return nil, err
+	}
+	cfg, storage, holders := in.Config, Storage{}, map[string]*kube.Claim{}
+	for _, claim := range in.Cluster.Claims {
+		at := placed[claim]
+		volume, listed := cfg.Volumes[at.Key]
+		store := Store{Source: at.Name, Settings: volume.Settings, Key: at.Key, name: at.Name}
+		switch {
+		case in.Features.OneHost && (!listed || volume.HostPath != ""):
+			store.Source, store.Folder = cfg.Folder(cmp.Or(volume.HostPath, at.Name)), true
+		case cfg.FirstRun:
+			store.Settings = map[string]any{"driver": "local"}
+		}
+		for _, identity := range store.identities(cfg.Name) {
+			if other := holders[identity]; other != nil {
+				return nil, cfg.Errorf([]string{"volumes", cmp.Or(at.Key, placed[other].Key)},
+					"the claims %s and %s would share %s: give each its own", id(other), id(claim), identity)
+			}
+			holders[identity] = claim
+		}
+		storage[claim] = store
+	}
+	return storage, nil
+}
+
+// identities names the store's data in each way in which two stores could have the same.
+func (s Store) identities(project string) []string {
+	if s.Folder {
+		return []string{"the folder " + s.Source}
+	}
+	name, _ := s.Settings["name"].(string)
+	if s.Settings["external"] == true {
+		name = cmp.Or(name, s.Source)
+	}
+	identities := []string{"the volume " + cmp.Or(name, project+"_"+s.Source)}
+	if options, _ := s.Settings["driver_opts"].(map[string]any); options["device"] != nil && options["type"] != "tmpfs" {
+		identities = append(identities, fmt.Sprintf("the device %v (%v)", options["device"], options["o"]))
+	}
+	return identities
+}
+
+// Entries gives the volumes of a first dekube.yaml.
+func (s Storage) Entries() map[string]config.Volume {
+	entries := map[string]config.Volume{}
+	for claim, store := range s {
+		switch {
+		case !store.Folder:
+			entries[store.name] = config.Volume{Settings: store.Settings}
+		case store.name == claim.Name:
+			entries[claim.Name] = config.Volume{HostPath: store.name}
+		default:
+			entries[id(claim)] = config.Volume{HostPath: store.name}
+		}
+	}
+	return entries
+}
+
+// placement is what is remembered of a claim, so that no later input moves its data or hands the
+// data to another claim that is in use.
+type placement struct {
+	// Name is that of the claim's folder or volume, unless dekube.yaml gives another.
+	Name string `json:"name"`
+	// Key is the claim's entry under volumes in dekube.yaml, if it has one.
+	Key string `json:"key,omitempty"`
+}
+
+const stateEntry = "claims"
+
+func id(claim *kube.Claim) string { return claim.Namespace + "/" + claim.Name }
+
+// placeClaims names each claim, finds its entry in dekube.yaml, and reports the entries that are left.
+func placeClaims(in Input) (map[*kube.Claim]placement, error) {
+	saved := map[string]placement{}
+	if _, err := in.State.Get(stateEntry, &saved); err != nil {
+		return nil, err
+	}
+	claims := in.Cluster.Claims
+	taken, matches := map[string]bool{}, map[string]int{}
+	for _, claim := range claims {
+		taken[saved[id(claim)].Name] = true
+		for _, key := range templateKeys(claim) {
+			matches[key]++
+		}
+	}
+	placed, used, given := map[*kube.Claim]placement{}, map[string]bool{}, map[string]bool{}
+	for _, claim := range claims {
+		p, known := saved[id(claim)]
+		if !known {
+			if p.Name = claim.Name; taken[p.Name] {
+				p.Name += "_" + claim.Namespace
+			}
+			taken[p.Name], given[p.Name] = true, true
+		}
+		keys := []string{id(claim), p.Name}
+		for _, key := range templateKeys(claim) {
+			if matches[key] == 1 || key == p.Key {
+				keys = append(keys, key)
+			}
+		}
+		p.Key = ""
+		if i := slices.IndexFunc(keys, func(key string) bool { _, ok := in.Config.Volumes[key]; return ok }); i >= 0 {
+			p.Key = keys[i]
+		}
+		placed[claim], used[p.Key] = p, true
+	}
+	// A claim that has moved to another namespace takes its data along.
+	maps.DeleteFunc(saved, func(_ string, p placement) bool { return given[p.Name] })
+	for claim, p := range placed {
+		// Only a template's key must be remembered: it stays with its claim when others come to match.
+		if !slices.Contains(templateKeys(claim), p.Key) {
+			p.Key = ""
+		}
+		saved[id(claim)] = p
+	}
+	reportUnused(in, used, matches)
+	if len(saved) == 0 {
+		return placed, nil
+	}
+	return placed, in.State.Put(stateEntry, saved)
+}
+
+// templateKeys are the other keys that may stand for a StatefulSet's claim.
+func templateKeys(claim *kube.Claim) []string {
+	if claim.Template == "" {
+		return nil
+	}
+	if first := claim.Template + "-" + claim.Owner; claim.Name == first+"-0" {
+		return []string{first, claim.Template}
+	}
+	return []string{claim.Template}
+}
+
+func reportUnused(in Input, used map[string]bool, matches map[string]int) {
+	for _, service := range override.Given(in.Config) {
+		for _, m := range service.Volumes {
+			used[m.Source] = true
+		}
+	}
+	for key := range in.Config.Volumes {
+		switch {
+		case used[key]:
+		case matches[key] > 1:
+			in.Report.Add(ambiguousKey, in.Config.At("volumes", key), "volumes."+key, "%d claims come from a template of that name", matches[key])
+		default:
+			in.Report.Add(staleKey, in.Config.At("volumes", key), "volumes."+key, "")
+		}
+	}
+}

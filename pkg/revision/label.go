@@ -1,0 +1,74 @@
+package revision
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+	corev1 "k8s.io/api/core/v1"
+
+	"dekube/pkg/model"
+)
+
+const label = "dekube.revision"
+
+// Label labels services with a digest of what they mount, so that `docker compose up` recreates one
+// when such a file has changed. Compose itself compares only the services' definitions.
+//
+// A pod is replaced as a whole, with empty emptyDirs and its init containers run again, when its
+// template changes or anything that its sandbox or init containers use. So all its services carry
+// a digest of those too.
+func (r *Revisions) Label() {
+	templates := map[string]*corev1.PodTemplateSpec{}
+	for _, pod := range r.Plan.Pods {
+		templates[pod.Service] = pod.Workload.Template
+	}
+	digests := r.pathDigests()
+	own, shared := map[*model.Service][]byte{}, map[string][]byte{}
+	for _, name := range r.Project.ServiceNames() {
+		service := r.Project.Services[name]
+		for _, m := range service.Volumes {
+			own[service] = append(own[service], digests[strings.TrimPrefix(m.Source, "./")]...)
+		}
+		if origin := service.Origin; origin.Role == model.RoleSandbox || origin.Role == model.RoleInit {
+			var template []byte
+			if origin.Role == model.RoleSandbox {
+				template, _ = templates[origin.Pod].Marshal() // Every template has a protobuf form.
+				template = []byte(r.State.Digest(template))
+			}
+			shared[origin.Pod] = append(shared[origin.Pod], r.State.Digest(template, own[service], flatten(nil, service.Tree()))...)
+		}
+	}
+	for _, service := range r.Project.Services {
+		if pod := shared[service.Origin.Pod]; len(own[service])+len(pod) > 0 {
+			service.Label(label, r.State.Digest(own[service], pod))
+		}
+	}
+}
+
+// pathDigests gives a digest of each generated file, and of each folder above one.
+func (r *Revisions) pathDigests() map[string]string {
+	digests, folders := map[string]string{}, map[string][]byte{}
+	for _, name := range slices.Sorted(maps.Keys(r.Project.Files)) {
+		file := r.Project.Files[name]
+		digests[name] = r.State.Digest(fmt.Appendf(nil, "%s %o", name, file.Mode), file.Data)
+		for folder := path.Dir(name); folder != "." && folder != "/"; folder = path.Dir(folder) {
+			folders[folder] = append(folders[folder], digests[name]...)
+		}
+	}
+	for folder, content := range folders {
+		digests[folder] = r.State.Digest(content)
+	}
+	return digests
+}
+
+func flatten(out []byte, n *yaml.Node) []byte {
+	out = fmt.Appendf(out, "%d %d %s", len(n.Content), len(n.Value), n.Value)
+	for _, inner := range n.Content {
+		out = flatten(out, inner)
+	}
+	return out
+}

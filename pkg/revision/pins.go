@@ -1,0 +1,76 @@
+package revision
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"dekube/pkg/kube"
+)
+
+// Format version 1 had other digests, and finished Jobs' marks hold those. The first conversion of
+// such a project pins them: a pod keeps its old revision for as long as its new one stays the same.
+
+const stateEntry = "revisions"
+
+type pins struct {
+	byPod     map[string]pin
+	migrating bool
+}
+
+type pin struct {
+	Now string `json:"now"`
+	Was string `json:"was"`
+}
+
+func (r *Revisions) loadPins() error {
+	r.pins.byPod = map[string]pin{}
+	found, err := r.State.Get(stateEntry, &r.pins.byPod)
+	r.pins.migrating = !found && !r.State.IsNew()
+	return err
+}
+
+// Save records the pins in the state.
+func (r *Revisions) Save() error { return r.State.Put(stateEntry, r.pins.byPod) }
+
+func (r *Revisions) pinned(pod *kube.Pod, now string) string {
+	if r.pins.migrating && pod.Workload.Finite() {
+		r.pins.byPod[pod.Service] = pin{now, r.version1(pod)}
+	}
+	if p := r.pins.byPod[pod.Service]; p.Now == now {
+		return p.Was
+	}
+	return now
+}
+
+// version1 gives the revision of a Job's pod in format version 1, which was not the same on one host
+// and on several.
+func (r *Revisions) version1(pod *kube.Pod) string {
+	parts, upgrade := r.overrides(pod), ""
+	if pod.Workload.RunsOnUpgrade() {
+		upgrade = r.Plan.ChartVersion
+	}
+	if r.Plan.Features.OneHost {
+		if parts = slices.Insert(parts, 0, asJSON(pod.Spec)); pod.Workload.RunsOnUpgrade() {
+			parts = append(parts, []byte(upgrade))
+		}
+		return r.State.Digest(parts...)
+	}
+	given := []any{pod.Workload.Template, r.Replacements}
+	for _, c := range pod.Containers {
+		variables := map[string]any{}
+		for name, value := range c.Variables {
+			variables[name] = struct {
+				Text   string
+				Secret bool
+			}{value.Text, value.Secret}
+		}
+		given = append(given, variables)
+	}
+	for _, v := range pod.Volumes {
+		for _, file := range ptr.Deref(v.Files, kube.Projection{}).Files {
+			parts = append(parts, file.Data)
+		}
+	}
+	return r.State.Digest(append(parts, asJSON(append(given, upgrade)))...)
+}

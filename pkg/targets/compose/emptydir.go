@@ -1,0 +1,61 @@
+package compose
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"dekube/pkg/kube"
+	"dekube/pkg/model"
+	"dekube/pkg/report"
+	"dekube/pkg/targets/container"
+)
+
+var memoryOnDisk = report.Code{
+	ID: "memory-on-disk", Severity: report.Warning,
+	Title:  "A memory emptyDir is kept on disk, under .dekube/state, since it is mounted both whole and in parts",
+	Remedy: "Give each part a volume of its own.",
+}
+
+// emptyDir gives the store of a mount of an emptyDir. That is a named volume wherever it can be,
+// since those hold sockets and owners on every system: where the mounted parts do not overlap, each
+// is one of its own.
+func (s *storage) emptyDir(m kube.Mount) (at store, inner string) {
+	v := m.Volume
+	at, known := s.stores[v]
+	if !known {
+		if container.Overlap(s.uses[v]) {
+			at = s.runFolder(v)
+			if v.EmptyDir.Medium != corev1.StorageMediumDefault {
+				s.Warn(memoryOnDisk, "volumes["+v.Name+"]", "")
+			}
+		}
+		s.stores[v] = at
+	}
+	if inner = m.SubPath; at.source == "" {
+		at.name, inner = v.Name, ""
+		if m.SubPath != "" {
+			at.name += "_" + container.PartName(m.SubPath)
+		}
+		at.source = model.ScratchPrefix + s.Service + "_" + at.name
+		s.Project.Volumes[at.source] = nil
+	}
+	group, setgid := s.group()
+	mode := ptr.Deref(v.EmptyDir.Mode, 0o777) | setgid
+	if setgid != 0 {
+		mode |= 0o770
+	}
+	if isTmpfs(v, at) {
+		if v.EmptyDir.Mode == nil {
+			mode |= 0o1000
+		}
+		s.held = true
+		s.Project.Volumes[at.source] = container.Tmpfs(mode, group, v.EmptyDir.SizeLimit)
+	}
+	s.preparation.mount(at.whole())
+	s.preparation.step("empty %o %d %s", mode, group, at.inHelper())
+	return at, inner
+}
+
+func isTmpfs(v *kube.Volume, at store) bool {
+	return v.EmptyDir != nil && v.EmptyDir.Medium != corev1.StorageMediumDefault && !model.IsBind(at.source)
+}

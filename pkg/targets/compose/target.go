@@ -1,0 +1,137 @@
+// Package compose is the target for Docker Compose on one host. It reproduces what the kubelet does
+// for a pod.
+//
+// A pod with one container and nothing to prepare is one service. Any other has a sandbox: a
+// service that prepares its volumes and, where its containers share a network, owns that.
+package compose
+
+import (
+	"slices"
+
+	"dekube/pkg/kube"
+	"dekube/pkg/manifest"
+	"dekube/pkg/model"
+	"dekube/pkg/plan"
+	"dekube/pkg/redact"
+	"dekube/pkg/report"
+	"dekube/pkg/revision"
+	"dekube/pkg/targets"
+	"dekube/pkg/targets/container"
+	"dekube/pkg/targets/network"
+)
+
+// Target implements targets.Target.
+type Target struct{}
+
+var oneReplica = report.Code{
+	ID: "one-replica", Severity: report.Note,
+	Title:  "One instance runs in place of several replicas",
+	Remedy: "Use --target swarm to run them all.",
+}
+
+// project holds what the pods of one conversion share.
+type project struct {
+	*container.Builder
+	// serviceNames holds the Kubernetes Services by their short name.
+	serviceNames map[string][]*kube.Service
+	pods         map[*kube.Pod]*pod
+	// These tell where the project's claims are kept.
+	claimsInFolders, claimsInVolumes bool
+}
+
+// pod is one pod on its way to services.
+type pod struct {
+	container.Pod
+	project *project
+	// services holds the service of each container.
+	services map[*kube.Container]*model.Service
+	storage  *storage
+	// entry is the first of the pod's services to start.
+	entry string
+}
+
+// Features implements targets.Target.
+func (Target) Features() plan.Features { return plan.Features{OneHost: true} }
+
+// Admit takes every workload.
+func (Target) Admit(*kube.Cluster, *report.Report) {}
+
+// Up implements targets.Target.
+func (Target) Up(project *model.Project, _ *redact.Index) string {
+	return project.Compose() + " up --wait"
+}
+
+// Build implements targets.Target.
+func (Target) Build(in *targets.Input) (targets.Finish, error) {
+	p := &project{Builder: &container.Builder{Input: in}, serviceNames: map[string][]*kube.Service{}, pods: map[*kube.Pod]*pod{}}
+	for _, s := range in.Plan.Services {
+		p.serviceNames[s.Object.Name] = append(p.serviceNames[s.Object.Name], s)
+	}
+	p.declare()
+	for _, w := range in.Plan.Workloads {
+		if w.StatefulSet == nil && w.Job == nil && w.Replicas > 1 {
+			in.Report.Add(oneReplica, w.Object.Subject(), "spec.replicas", "")
+		}
+		for _, source := range w.Pods {
+			p.pods[source] = &pod{Pod: container.Pod{Pod: source, Builder: p.Builder}, project: p, services: map[*kube.Container]*model.Service{}}
+			if err := p.pods[source].convert(); err != nil {
+				return nil, &manifest.Error{Subject: w.Object.Subject(), Reason: err.Error()}
+			}
+		}
+		p.orderPods(w)
+	}
+	p.orderHooks()
+	p.writeCrontab()
+	p.noteUpgrade()
+	network.AddForwarders(in, nil)
+	network.AddAliases(in)
+	return p.finish, nil
+}
+
+// declare adds the claims' folders and volumes, and the subnet.
+func (p *project) declare() {
+	for _, claim := range p.Plan.Claims {
+		if store := p.Plan.Storage[claim]; store.Folder {
+			p.Project.DataFolders, p.claimsInFolders = append(p.Project.DataFolders, store.Source), true
+		} else {
+			p.Project.Volumes[store.Source], p.claimsInVolumes = store.Settings, true
+		}
+	}
+	if s := p.Plan.Subnet; s != nil {
+		p.Project.Network(model.DefaultNetwork).IPAM = &model.IPAM{Config: []model.Subnet{{Subnet: s.String(), IPRange: s.Dynamic().String(), Gateway: s.Gateway().String()}}}
+	}
+}
+
+func (p *project) finish(revisions *revision.Revisions) error {
+	for source, pod := range p.pods {
+		for _, service := range pod.services {
+			if i := slices.Index(service.Entrypoint, recordOption); i >= 0 {
+				service.Entrypoint[i] += revisions.Pod(source)
+			}
+		}
+	}
+	revisions.Label()
+	return nil
+}
+
+func (p *pod) convert() error {
+	for _, c := range p.Containers {
+		p.services[c] = p.Add(c)
+		if err := p.healthcheck(c, p.services[c]); err != nil {
+			return err
+		}
+		p.AddHooks(c, p.services[c])
+	}
+	p.storage, p.entry = p.mountVolumes(), p.Service
+	if p.needsSandbox() {
+		p.addSandbox()
+	}
+	for _, name := range p.NetworkMembers() {
+		p.Identify(p.Project.Services[name])
+	}
+	p.sequence()
+	return nil
+}
+
+// onDemand tells whether the pod runs through `docker compose run`, anew each time.
+func (p *pod) onDemand() bool { return p.Workload.Finite() && len(p.Workload.Profiles()) > 0 }
