@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +14,7 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/convert"
 	"dekube/pkg/extension"
+	"dekube/pkg/output"
 	"dekube/pkg/plugin"
 	"dekube/pkg/report"
 )
@@ -53,23 +51,13 @@ run. The dekube.yaml in --output-dir, if there is one, says which are enabled.`,
 		if err != nil {
 			return err
 		}
-		cfg, err := readConfig(filepath.Join(*outputDir, config.FileName))
+		cfg, err := output.ReadConfig(*outputDir, &report.Report{})
 		if err != nil {
 			return err
 		}
 		return errors.Join(listSteps(a.Stdout, pipeline, cfg), a.text().Diagnostics(a.Stderr, pipeline.Extensions.Diagnostics), pipeline.Extensions.Check(cfg))
 	}
 	return cmd
-}
-
-func readConfig(file string) (*config.Config, error) {
-	data, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config.Default(), nil
-	} else if err != nil {
-		return nil, err
-	}
-	return config.Parse(data, file, &report.Report{})
 }
 
 func listSteps(w io.Writer, p *convert.Pipeline, cfg *config.Config) error {

@@ -105,7 +105,7 @@ func (c *conversion) makePlan() (err error) {
 	if c.replacements, err = override.Replacements(c.Config, c.Objects); err != nil {
 		return err
 	}
-	addresses := plan.NewAddresses(c.Config, c.Target.Features(), c.Report)
+	addresses := plan.NewAddresses(c.Config, c.Target.OneHost(), c.Report)
 	cluster, err := kube.Build(kube.Input{
 		Objects: c.Objects, Workloads: c.take(kube.WorkloadKinds...), Config: c.Config, Replacements: c.replacements,
 		Report: c.Report, Node: addresses, Taken: c.draft.Project.TakenNames(),
@@ -121,7 +121,7 @@ func (c *conversion) makePlan() (err error) {
 	support.Check(cluster, c.Report)
 	c.draft.Cluster = cluster
 	c.plan, err = plan.New(plan.Input{
-		Cluster: cluster, Addresses: addresses, Features: c.Target.Features(), ChartVersion: c.ChartVersion, Config: c.Config, State: c.State, Report: c.Report,
+		Cluster: cluster, Addresses: addresses, ChartVersion: c.ChartVersion, Config: c.Config, State: c.State, Report: c.Report,
 	})
 	return err
 }
@@ -231,7 +231,7 @@ func (c *conversion) revise() error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.finish(revisions), revisions.Save())
+	return c.finish(revisions)
 }
 
 func (c *conversion) checkNotEmpty() error {

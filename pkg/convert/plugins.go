@@ -13,11 +13,18 @@ import (
 	"dekube/pkg/report"
 )
 
-var unusedSettings = report.Code{
-	ID: "extension-not-loaded", Severity: report.Note,
-	Title:  "dekube.yaml has settings for an extension that is not loaded",
-	Remedy: "Load it with --extensions-dir, or remove the settings.",
-}
+var (
+	stageKept = report.Code{
+		ID: "stage-always-runs", Severity: report.Warning,
+		Title:  "dekube.yaml switches off a stage of the conversion, which runs all the same",
+		Remedy: "Remove the setting. Use exclude, overrides or allow_egress to change what the stage makes.",
+	}
+	unusedSettings = report.Code{
+		ID: "extension-not-loaded", Severity: report.Note,
+		Title:  "dekube.yaml has settings for an extension that is not loaded",
+		Remedy: "Load it with --extensions-dir, or remove the settings.",
+	}
+)
 
 // stages are the names under which a user may try to switch a stage off. standIns can be, since a
 // cluster need not have those controllers either.
@@ -70,12 +77,6 @@ func (c *conversion) checkPlugins() error {
 		}
 	}
 	return c.Extensions.Check(c.Config)
-}
-
-var stageKept = report.Code{
-	ID: "stage-always-runs", Severity: report.Warning,
-	Title:  "dekube.yaml switches off a stage of the conversion, which runs all the same",
-	Remedy: "Remove the setting. Use exclude, overrides or allow_egress to change what the stage makes.",
 }
 
 func kindsOf[T plugin.Named](plugins []T) (kinds []string) {

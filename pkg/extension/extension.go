@@ -41,7 +41,6 @@ type extension struct {
 func (e *extension) Name() string  { return e.name }
 func (e *extension) Priority() int { return e.priority }
 
-// Source implements plugin.Sourced.
 func (e *extension) Source() string { return e.File }
 
 // pythonic matches the statements that a file ported from Python most often still has.

@@ -14,6 +14,7 @@ import (
 	"dekube/pkg/extension/script"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
+	"dekube/pkg/yamltree"
 )
 
 func (s *session) showServices() *script.Table {
@@ -240,7 +241,7 @@ func (s *session) moveNetworkKeys(service *model.Service) {
 	}
 	for pair := range slices.Chunk(model.Literal(service).Content, 2) {
 		if key, value := pair[0].Value, pair[1]; slices.Contains(model.NetworkKeys, key) {
-			if earlier := owner.Get(key); earlier != nil && earlier.Kind == yaml.SequenceNode {
+			if earlier := yamltree.Child(model.Literal(owner), key); earlier != nil && earlier.Kind == yaml.SequenceNode {
 				value.Content = append(earlier.Content, value.Content...)
 			}
 			if service.Private[key] {

@@ -30,11 +30,6 @@ var fieldIndexes = sync.OnceValue(func() map[string][]int {
 	return indexes
 })
 
-// Get gives the value of a key, or nil.
-func (s *Service) Get(key string) *yaml.Node {
-	return yamltree.Child(Literal(s), key)
-}
-
 // Set gives a key a value in any of Compose's syntaxes, or removes it for nil.
 func (s *Service) Set(key string, value *yaml.Node) error {
 	index, typed := fieldIndexes()[key]
@@ -68,7 +63,7 @@ func (s *Service) Set(key string, value *yaml.Node) error {
 // Merge applies a patch to a key, as yamltree.Merge does, whichever syntax each of them has.
 func (s *Service) Merge(key string, patch *yaml.Node) error {
 	merged := &yaml.Node{Kind: yaml.MappingNode}
-	if base := s.Get(key); base != nil {
+	if base := yamltree.Child(Literal(s), key); base != nil {
 		yamltree.Set(merged, key, Normalize(key, base))
 	}
 	return s.Set(key, yamltree.Child(yamltree.Merge(merged, yamltree.Mapping(key, Normalize(key, patch))), key))
@@ -121,7 +116,7 @@ func Normalize(path string, n *yaml.Node) *yaml.Node {
 			return list(new(yamltree.Text("CMD-SHELL")), n)
 		}
 	default:
-		if isText && (path == "dns" || path == "dns_search" || strings.Contains(path, "extra_hosts.")) {
+		if isText && (path == "dns" || path == "dns_search" || path == "env_file" || strings.Contains(path, "extra_hosts.")) {
 			return list(n)
 		}
 	}

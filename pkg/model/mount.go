@@ -86,14 +86,11 @@ func (m Mount) written() any {
 			Propagation    string `yaml:"propagation"`
 			CreateHostPath Plain  `yaml:"create_host_path"`
 		}{m.Option, "false"})}
-	case m.NoCopy || m.SubPath != "":
-		long.Other = Keys{"volume": *Literal(struct {
+	default:
+		long.Type, long.Other = "volume", Keys{"volume": *Literal(struct {
 			NoCopy  bool   `yaml:"nocopy"`
 			SubPath string `yaml:"subpath"`
 		}{m.NoCopy, m.SubPath})}
-		fallthrough
-	default:
-		long.Type = "volume"
 	}
 	return long
 }

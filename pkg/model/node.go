@@ -57,7 +57,7 @@ func (b *treeBuilder) node(v reflect.Value, flow bool) *yaml.Node {
 			return b.given(new(v.Interface().(yaml.Node)))
 		}
 		return b.fields(v)
-	case reflect.Float32, reflect.Float64:
+	case reflect.Float64:
 		return b.new(yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(v.Float(), 'f', -1, 64)})
 	case reflect.Invalid:
 	default:

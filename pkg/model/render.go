@@ -53,7 +53,7 @@ func (p *Project) Render(secrets *redact.Index, writer SecretWriter) (map[string
 		return nil, err
 	}
 	b := treeBuilder{escape: true}
-	first := yamltree.Mapping("name", b.node(reflect.ValueOf(p.Name), false))
+	first := yamltree.Mapping("name", b.text(p.Name))
 	if p.Version != "" {
 		first = yamltree.Mapping("version", new(yamltree.Text(p.Version)))
 	}

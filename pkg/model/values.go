@@ -88,7 +88,11 @@ func (p *Pairs) UnmarshalYAML(n *yaml.Node) error {
 		case value.Tag == "!!null":
 			put(p, name, unset)
 		default:
-			put(p, name, value.Value)
+			var read any = value.Value
+			if value.Tag == "!!int" || value.Tag == "!!float" || value.Tag == "!!bool" {
+				_ = value.Decode(&read) // Compose reads 1.50 as a number too, and passes on 1.5.
+			}
+			put(p, name, fmt.Sprint(read))
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 
 	"dekube/pkg/config"
 	"dekube/pkg/model"
+	"dekube/pkg/report"
 	"dekube/pkg/state"
 )
 
@@ -94,11 +95,15 @@ func (f *Folder) explain(err error) error {
 	return err
 }
 
-// Config returns the path of dekube.yaml, and its content or nil.
-func (f *Folder) Config() (file string, data []byte, err error) {
-	file = f.path(config.FileName)
-	data, err = readIfThere(file)
-	return file, data, err
+// ReadConfig reads a folder's dekube.yaml, or gives the settings of a first run.
+func ReadConfig(dir string, r *report.Report) (*config.Config, error) {
+	cfg := config.Default()
+	cfg.File = filepath.Join(dir, config.FileName)
+	data, err := readIfThere(cfg.File)
+	if data == nil || err != nil {
+		return cfg, err
+	}
+	return config.Parse(data, cfg.File, r)
 }
 
 func (f *Folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }

@@ -38,17 +38,17 @@ func (s Subnet) Dynamic() netip.Prefix { return netip.PrefixFrom(s.address(s.hal
 
 // Addresses is the kube.Node of a project. It gives a fixed address to each pod that asks for one.
 type Addresses struct {
-	features Features
-	report   *report.Report
+	oneHost bool
+	report  *report.Report
 	// subnet is nil if the network's addresses are not ours to give out. used is set once one is.
 	subnet, used *Subnet
 	taken        map[uint32]bool
 }
 
 // NewAddresses starts with none given out.
-func NewAddresses(cfg *config.Config, features Features, r *report.Report) *Addresses {
-	a := &Addresses{features: features, report: r, taken: map[uint32]bool{}}
-	if features.OneHost && cfg.Network == "" {
+func NewAddresses(cfg *config.Config, oneHost bool, r *report.Report) *Addresses {
+	a := &Addresses{oneHost: oneHost, report: r, taken: map[uint32]bool{}}
+	if oneHost && cfg.Network == "" {
 		subnet, err := netip.ParsePrefix(cfg.Subnet)
 		if err != nil { // It is not set. The default keeps clear of Docker's own pools, and of the low 10.x that VPNs favour.
 			h := hash(cfg.Name)
@@ -62,7 +62,7 @@ func NewAddresses(cfg *config.Config, features Features, r *report.Report) *Addr
 // PodIP picks the address by the pod's name, so that a new pod does not move the others.
 func (a *Addresses) PodIP(pod *kube.Pod) (string, error) {
 	switch {
-	case !a.features.OneHost: // The name can be bound to and, with one replica, reached.
+	case !a.oneHost: // The name can be bound to and, with one replica, reached.
 		return pod.Hostname, nil
 	case a.subnet == nil:
 		a.report.Add(addressUnknown, pod.Workload.Object.Subject(), "status.podIP", "it is the name of the service")

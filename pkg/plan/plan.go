@@ -9,18 +9,11 @@ import (
 	"dekube/pkg/state"
 )
 
-// Features is what the place that runs a project offers.
-type Features struct {
-	// OneHost is set if every container sees the project's folder, and an address can be fixed
-	// before its container starts.
-	OneHost bool
-}
-
 // Plan is what a target turns into a project.
 type Plan struct {
 	*kube.Cluster
-	Features Features
-	Storage  Storage
+	OneHost bool
+	Storage Storage
 	// Subnet is set if some pod needs an address in it.
 	Subnet *Subnet
 	// Install is the order of a first start.
@@ -34,7 +27,6 @@ type Input struct {
 	Cluster *kube.Cluster
 	// Addresses are those that the cluster was built with.
 	Addresses    *Addresses
-	Features     Features
 	ChartVersion string
 	Config       *config.Config
 	State        *state.State
@@ -43,7 +35,7 @@ type Input struct {
 
 // New plans a cluster, and records in the state what must last.
 func New(in Input) (p *Plan, err error) {
-	p = &Plan{Cluster: in.Cluster, Features: in.Features, Subnet: in.Addresses.used, ChartVersion: in.ChartVersion}
+	p = &Plan{Cluster: in.Cluster, OneHost: in.Addresses.oneHost, Subnet: in.Addresses.used, ChartVersion: in.ChartVersion}
 	p.Install = p.order("install")
 	if p.Storage, err = newStorage(in); err != nil || p.ChartVersion == "" {
 		return p, err

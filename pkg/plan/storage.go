@@ -52,7 +52,7 @@ func newStorage(in Input) (Storage, error) {
 		volume, listed := cfg.Volumes[at.Key]
 		store := Store{Source: at.Name, Settings: volume.Settings, Key: at.Key, name: at.Name}
 		switch {
-		case in.Features.OneHost && (!listed || volume.HostPath != ""):
+		case in.Addresses.oneHost && (!listed || volume.HostPath != ""):
 			store.Source, store.Folder = cfg.Folder(cmp.Or(volume.HostPath, at.Name)), true
 		case cfg.FirstRun:
 			store.Settings = map[string]any{"driver": "local"}

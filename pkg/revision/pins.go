@@ -13,34 +13,21 @@ import (
 
 const stateEntry = "revisions"
 
-type pins struct {
-	byPod     map[string]pin
-	migrating bool
-}
-
 type pin struct {
 	Now string `json:"now"`
 	Was string `json:"was"`
 }
 
 func (r *Revisions) loadPins() error {
-	r.pins.byPod = map[string]pin{}
-	found, err := r.State.Get(stateEntry, &r.pins.byPod)
-	r.pins.migrating = !found && !r.State.IsNew()
-	return err
-}
-
-// Save records the pins in the state.
-func (r *Revisions) Save() error { return r.State.Put(stateEntry, r.pins.byPod) }
-
-func (r *Revisions) pinned(pod *kube.Pod, now string) string {
-	if r.pins.migrating && pod.Workload.Finite() {
-		r.pins.byPod[pod.Service] = pin{now, r.version1(pod)}
+	if found, err := r.State.Get(stateEntry, &r.pins); found || err != nil {
+		return err
 	}
-	if p := r.pins.byPod[pod.Service]; p.Now == now {
-		return p.Was
+	for _, pod := range r.Plan.Pods {
+		if pod.Workload.Finite() && !r.State.IsNew() {
+			r.pins[pod.Service] = pin{r.Pod(pod), r.version1(pod)}
+		}
 	}
-	return now
+	return r.State.Put(stateEntry, r.pins)
 }
 
 // version1 gives the revision of a Job's pod in format version 1, which was not the same on one host
@@ -50,7 +37,7 @@ func (r *Revisions) version1(pod *kube.Pod) string {
 	if pod.Workload.RunsOnUpgrade() {
 		upgrade = r.Plan.ChartVersion
 	}
-	if r.Plan.Features.OneHost {
+	if r.Plan.OneHost {
 		if parts = slices.Insert(parts, 0, asJSON(pod.Spec)); pod.Workload.RunsOnUpgrade() {
 			parts = append(parts, []byte(upgrade))
 		}

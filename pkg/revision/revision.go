@@ -34,12 +34,12 @@ type Revisions struct {
 	paths []string
 	// members holds the services of each pod.
 	members map[string][]*model.Service
-	pins    pins
+	pins    map[string]pin
 }
 
-// New looks at a project as its overrides have left it. Save must follow the last use.
+// New looks at a project as its overrides have left it.
 func New(in Input) (r *Revisions, err error) {
-	r = &Revisions{Input: in, paths: slices.Sorted(maps.Keys(in.Project.Files)), members: map[string][]*model.Service{}}
+	r = &Revisions{Input: in, paths: slices.Sorted(maps.Keys(in.Project.Files)), members: map[string][]*model.Service{}, pins: map[string]pin{}}
 	for _, service := range in.Project.Services {
 		r.members[service.Origin.Pod] = append(r.members[service.Origin.Pod], service)
 	}
@@ -58,7 +58,11 @@ func (r *Revisions) Pod(pod *kube.Pod) string {
 	if w.RunsOnUpgrade() || !w.Finite() {
 		parts = append(parts, asJSON(w.Template.ObjectMeta), asJSON(r.variables(pod)), asJSON(r.files(pod)))
 	}
-	return r.pinned(pod, r.State.Digest(parts...))
+	now := r.State.Digest(parts...)
+	if pinned := r.pins[pod.Service]; pinned.Now == now {
+		return pinned.Was
+	}
+	return now
 }
 
 func asJSON(value any) []byte {

@@ -112,15 +112,9 @@ func (r *running) do(ctx context.Context) (err error) {
 }
 
 func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.Input, notes []string, err error) {
-	file, data, err := folder.Config()
+	cfg, err := output.ReadConfig(r.OutputDir, &r.report)
 	if err != nil {
 		return in, nil, err
-	}
-	cfg := config.Default()
-	if cfg.File = file; data != nil {
-		if cfg, err = config.Parse(data, file, &r.report); err != nil {
-			return in, nil, err
-		}
 	}
 	cfg.Publish = append(cfg.Publish, r.Publish...)
 	env := source.Env{

@@ -13,7 +13,6 @@ type Joined struct {
 	Namespace string
 }
 
-// Read implements Source.
 func (j Joined) Read(ctx context.Context, env Env) (*Input, error) {
 	all := &Input{Name: j.Namespace}
 	for _, s := range j.Sources {

@@ -14,7 +14,8 @@ import (
 
 // Target turns a plan into a project. Its methods are called in this order.
 type Target interface {
-	Features() plan.Features
+	// OneHost tells whether every container sees the project's folder, and can be given a fixed address.
+	OneHost() bool
 	// Admit takes the workloads that would run wrongly out of the cluster, and reports them.
 	Admit(cluster *kube.Cluster, r *report.Report)
 	// Build adds the services of the plan's pods and Services, with their DNS names. Transforms,

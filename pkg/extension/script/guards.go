@@ -127,5 +127,4 @@ func (g guard) Attr(name string) (starlark.Value, error) {
 	}), nil
 }
 
-// AttrNames implements starlark.HasAttrs.
 func (guard) AttrNames() []string { return nil }

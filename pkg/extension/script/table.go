@@ -92,7 +92,6 @@ func (t *Table) made(key, held starlark.Value) starlark.Value {
 	return t.loaded[name]
 }
 
-// Get implements starlark.Mapping.
 func (t *Table) Get(key starlark.Value) (starlark.Value, bool, error) {
 	held, found, err := t.dict.Get(key)
 	if !found {
@@ -102,7 +101,6 @@ func (t *Table) Get(key starlark.Value) (starlark.Value, bool, error) {
 	return t.made(key, held), true, nil
 }
 
-// SetKey implements starlark.HasSetKey.
 func (t *Table) SetKey(key, value starlark.Value) error {
 	if _, ok := key.(starlark.String); !ok {
 		return errNotString
@@ -111,7 +109,6 @@ func (t *Table) SetKey(key, value starlark.Value) error {
 	return t.dict.SetKey(key, value)
 }
 
-// Items implements starlark.IterableMapping.
 func (t *Table) Items() []starlark.Tuple {
 	items := t.dict.Items()
 	for _, item := range items {

@@ -80,7 +80,6 @@ func (Opaque[T]) Hash() (uint32, error) {
 	return 0, errors.New("unhashable type: opaque")
 }
 
-// MarshalJSON implements json.Marshaler.
 func (Opaque[T]) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
 
 // Limits on the data that comes out of a script. A list that holds itself, or one list many times

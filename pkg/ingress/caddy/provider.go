@@ -2,8 +2,6 @@
 package caddy
 
 import (
-	"net/mail"
-
 	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/sites"
 	"dekube/pkg/model"
@@ -26,39 +24,27 @@ type settings struct {
 // Provider is the ingress provider of the Compose target. Its zero value is ready.
 type Provider struct {
 	settings settings
-	// service is the proxy's name. It is empty if the user runs the proxy.
-	service   string
-	published map[int32]bool
+	proxy    sites.Proxy
 }
 
-// Name implements ingress.Provider.
 func (*Provider) Name() string { return "caddy" }
 
-// Start implements ingress.Provider.
 func (p *Provider) Start(ctx *ingress.Input, routes []*ingress.Route) error {
-	*p = Provider{published: map[int32]bool{}}
+	*p = Provider{}
 	if err := ctx.Config.Settings(p.Name(), &p.settings); err != nil {
 		return err
 	}
-	if email := p.settings.Email; email != "" {
-		if _, err := mail.ParseAddress(email); err != nil || !plain(email) {
-			return ctx.Config.Errorf([]string{"extensions", p.Name(), "email"}, "write a bare address, such as admin@example.com")
-		}
-	}
-	if p.settings.Disabled || ctx.Config.DisableIngress {
-		return nil
+	if err := sites.CheckEmail(ctx.Config, p.Name(), p.settings.Email); err != nil || p.settings.Disabled || ctx.Config.DisableIngress {
+		return err
 	}
 	proxy := &model.Service{
-		Image: ctx.Config.HelperImages.Caddy, Restart: model.UnlessStopped, Origin: model.Origin{Role: model.RoleProxy},
+		Image: ctx.Config.HelperImages.Caddy, Restart: model.UnlessStopped,
 		Volumes: []model.Mount{{Source: "./Caddyfile", Target: workDir + "/Caddyfile", ReadOnly: true}},
 	}
-	p.service = ctx.Project.Add(p.Name(), proxy)
-	sites.Publish(ctx, p.service, proxy, routes, p.published)
-	sites.Alias(ctx, proxy, routes)
+	p.proxy = sites.AddProxy(ctx, p.Name(), proxy, routes)
 	return nil
 }
 
-// Configure implements ingress.Provider.
 func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error {
 	routes = sites.Check(ctx, routes)
 	credentials, err := sites.ReadCredentials(ctx, routes)
@@ -73,28 +59,27 @@ func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error 
 	}
 	f := &file{ctx: ctx, settings: p.settings, credentials: credentials, public: map[*sites.Site]bool{}}
 	all := sites.Plan(ctx, routes)
-	proxy := ctx.Project.Services[p.service]
+	proxy := ctx.Project.Services[p.proxy.Name]
 	if proxy == nil {
 		name := "Caddyfile-" + ctx.Project.Name
 		ctx.Project.AddFile(name, f.fragment(all))
 		ctx.Report.Notes = append(ctx.Report.Notes, "The project has no proxy of its own: import "+name+" into a Caddy on its network.")
 		return nil
 	}
-	sites.Publish(ctx, p.service, proxy, routes, p.published)
-	f.published = sites.Published(ctx, p.service, proxy)
+	f.published = p.proxy.Publish(ctx, routes)
 	ctx.Project.AddFile("Caddyfile", f.whole(all))
 	if f.hasPrivateFiles {
 		proxy.WorkingDir = workDir
 		proxy.Mount(model.Mount{Source: "./" + privateFolder, Target: workDir + "/" + privateFolder, ReadOnly: true})
 	}
 	if f.usesLocalCA || len(f.public) > 0 {
-		volume := p.service + "_data" // No claim's name has an underscore.
+		volume := p.proxy.Name + "_data" // No claim's name has an underscore.
 		ctx.Project.Volumes[volume] = nil
 		proxy.Mount(model.Mount{Source: volume, Target: "/data"})
 	}
 	if f.usesLocalCA {
 		ctx.Report.Notes = append(ctx.Report.Notes, "HTTPS uses Caddy's local CA. To trust it, get its certificate with: "+
-			ctx.Project.Compose()+" cp "+p.service+":/data/caddy/pki/authorities/local/root.crt .")
+			ctx.Project.Compose()+" cp "+p.proxy.Name+":/data/caddy/pki/authorities/local/root.crt .")
 	}
 	ctx.Report.Addresses = append(ctx.Report.Addresses, sites.Addresses(ctx, all, f.published, func(site *sites.Site) bool { return f.public[site] })...)
 	return nil

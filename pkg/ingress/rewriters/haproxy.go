@@ -14,19 +14,9 @@ import (
 	"dekube/pkg/ingress"
 )
 
-// HAProxy reads the annotations of the HAProxy Kubernetes Ingress Controller. It also takes every
-// Ingress without a class, so it is asked last.
-type HAProxy struct{}
+// HAProxy reads the annotations of the HAProxy Kubernetes Ingress Controller.
+type HAProxy struct{ controller }
 
-// Name implements ingress.Rewriter.
-func (HAProxy) Name() string { return haproxy.name }
-
-// Match implements ingress.Rewriter.
-func (HAProxy) Match(_ *ingress.Input, in *ingress.Ingress) (bool, error) {
-	return in.Class == "" || haproxy.matches(in), nil
-}
-
-// Rewrite implements ingress.Rewriter.
 func (HAProxy) Rewrite(ctx *ingress.Input, in *ingress.Ingress) ([]*ingress.Route, error) {
 	r := haproxyReader{reader{haproxy, ctx, in}}
 	r.use("path-rewrite", r.pathRewrite)

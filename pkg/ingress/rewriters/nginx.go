@@ -13,17 +13,8 @@ import (
 )
 
 // Nginx reads the annotations of ingress-nginx.
-type Nginx struct{}
+type Nginx struct{ controller }
 
-// Name implements ingress.Rewriter.
-func (Nginx) Name() string { return nginx.name }
-
-// Match implements ingress.Rewriter.
-func (Nginx) Match(_ *ingress.Input, in *ingress.Ingress) (bool, error) {
-	return nginx.matches(in), nil
-}
-
-// Rewrite implements ingress.Rewriter.
 func (Nginx) Rewrite(ctx *ingress.Input, in *ingress.Ingress) ([]*ingress.Route, error) {
 	r := nginxReader{reader{nginx, ctx, in}}
 	if r.flag("canary", false) {

@@ -26,6 +26,17 @@ var (
 	traefik = controller{"traefik", []string{"traefik.ingress.kubernetes.io/"}}
 )
 
+// All lists the rewriters as they are asked. HAProxy's also takes every Ingress without a class.
+func All() []ingress.Rewriter {
+	return []ingress.Rewriter{Nginx{nginx}, Traefik{traefik}, HAProxy{haproxy}}
+}
+
+func (c controller) Name() string { return c.name }
+
+func (c controller) Match(_ *ingress.Input, in *ingress.Ingress) (bool, error) {
+	return c.matches(in) || in.Class == "" && c.name == haproxy.name, nil
+}
+
 // matches goes by the class, which may have more words, as nginx-internal has. Only where the class
 // names no known controller do the annotations decide.
 func (c controller) matches(in *ingress.Ingress) bool {

@@ -12,13 +12,10 @@ import (
 )
 
 // Traefik reads Traefik's annotations, and the Middleware and ServersTransport objects that they
-// name. It is also the converter of those kinds, which do nothing until an Ingress names them.
-type Traefik struct{}
+// name. Those do nothing until an Ingress names them.
+type Traefik struct{ controller }
 
 var traefikGroups = []string{".traefik.io", ".traefik.containo.us"}
-
-// Name implements ingress.Rewriter.
-func (Traefik) Name() string { return traefik.name }
 
 // Kinds lists the custom resources that annotations refer to.
 func (Traefik) Kinds() (kinds []string) {
@@ -28,12 +25,6 @@ func (Traefik) Kinds() (kinds []string) {
 	return kinds
 }
 
-// Match implements ingress.Rewriter.
-func (Traefik) Match(_ *ingress.Input, in *ingress.Ingress) (bool, error) {
-	return traefik.matches(in), nil
-}
-
-// Rewrite implements ingress.Rewriter.
 func (Traefik) Rewrite(ctx *ingress.Input, in *ingress.Ingress) ([]*ingress.Route, error) {
 	r := traefikReader{reader{traefik, ctx, in}}
 	r.use("router.pathmatcher", r.pathMatcher)

@@ -2,7 +2,6 @@ package sites
 
 import (
 	"cmp"
-	"maps"
 	"net"
 	"net/netip"
 	"net/url"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	"dekube/pkg/ingress"
-	"dekube/pkg/model"
-	"dekube/pkg/override"
 	"dekube/pkg/report"
 )
 
@@ -90,60 +87,6 @@ func entrance(site *Site) (path string, source report.Subject, found bool) {
 		}
 	}
 	return (&url.URL{Path: path}).EscapedPath(), source, found
-}
-
-// Alias gives the proxy the hosts of the routes as DNS names, so that an application that calls its
-// own public address reaches it. Names that already lead somewhere are left alone: the project's
-// own, and those outside that a route or a Service points to.
-func Alias(ctx *ingress.Input, proxy *model.Service, routes []*ingress.Route) {
-	taken := map[string]bool{}
-	for name, service := range ctx.Project.Services {
-		taken[name] = true
-		for _, alias := range service.Aliases() {
-			taken[alias] = true
-		}
-	}
-	for _, service := range ctx.Cluster.Services {
-		taken[strings.TrimSuffix(service.Spec.ExternalName, ".")] = true
-	}
-	hosts := map[string]bool{}
-	for _, route := range routes {
-		upstream, _, _ := strings.Cut(route.Upstream, ":")
-		taken[upstream], hosts[strings.ToLower(route.Host)] = true, true
-	}
-	for _, host := range slices.Sorted(maps.Keys(hosts)) {
-		if !taken[host] && hostName.MatchString(host) && strings.Contains(host, ".") && net.ParseIP(host) == nil {
-			proxy.Alias(host)
-		}
-	}
-}
-
-// Published maps the ports of a proxy to those of this machine, as an override or else the service
-// has them.
-func Published(ctx *ingress.Input, name string, proxy *model.Service) map[int32]int32 {
-	published := map[int32]int32{}
-	for _, port := range cmp.Or(override.Preview(ctx.Config, name, proxy), proxy).Ports {
-		if target, _ := port.Container.Range(); port.TCP() {
-			published[target], _ = port.Host.Range()
-		}
-	}
-	return published
-}
-
-// Publish opens the ports that the routes are on and that are not in done, unless an override sets
-// the proxy's ports.
-func Publish(ctx *ingress.Input, name string, proxy *model.Service, routes []*ingress.Route, done map[int32]bool) {
-	if cmp.Or(override.Preview(ctx.Config, name, proxy), proxy).Overridden["ports"] {
-		return
-	}
-	for _, route := range routes {
-		for _, port := range slices.Sorted(maps.Keys(Ports(route))) {
-			if !done[port] && port > 0 && port <= 65535 {
-				done[port] = true
-				ctx.Project.Publish(proxy, model.Port{HostIP: ctx.Config.BindAddress, Host: model.Number(port), Container: model.Number(port)}, ctx.Report, route.Source)
-			}
-		}
-	}
 }
 
 // Location gives the start of the address that a redirect without a URL leads to, up to the path.

@@ -5,7 +5,6 @@ package traefik
 import (
 	"fmt"
 	"maps"
-	"net/mail"
 	"slices"
 	"strconv"
 
@@ -33,28 +32,21 @@ type settings struct {
 // Provider is the ingress provider of the Swarm target. Its zero value is ready.
 type Provider struct {
 	settings settings
-	// service is the proxy's name. It is empty if the user runs the proxy.
-	service   string
-	published map[int32]bool
+	proxy    sites.Proxy
 }
 
-// Name implements ingress.Provider.
 func (*Provider) Name() string { return "traefik" }
 
-// Start implements ingress.Provider.
 func (p *Provider) Start(ctx *ingress.Input, routes []*ingress.Route) error {
-	*p = Provider{published: map[int32]bool{}}
+	*p = Provider{}
 	if err := ctx.Config.Settings(p.Name(), &p.settings); err != nil {
 		return err
 	}
-	if address, err := mail.ParseAddress(p.settings.Email); p.settings.Email != "" && (err != nil || address.Address != p.settings.Email) {
-		return ctx.Config.Errorf([]string{"extensions", p.Name(), "email"}, "write a bare address, such as admin@example.com")
-	}
-	if ctx.Config.DisableIngress {
-		return nil
+	if err := sites.CheckEmail(ctx.Config, p.Name(), p.settings.Email); err != nil || ctx.Config.DisableIngress {
+		return err
 	}
 	proxy := &model.Service{
-		Image: ctx.Config.HelperImages.Traefik, Origin: model.Origin{Role: model.RoleProxy},
+		Image: ctx.Config.HelperImages.Traefik,
 		Command: []string{
 			"--providers.swarm.exposedByDefault=false", "--providers.swarm.network=default", "--providers.swarm.refreshSeconds=2",
 			fmt.Sprintf("--providers.swarm.constraints=Label(`%s`,`%s`)", stackLabel, ctx.Project.Name),
@@ -64,13 +56,10 @@ func (p *Provider) Start(ctx *ingress.Input, routes []*ingress.Route) error {
 		Volumes: []model.Mount{{Source: socket, Target: socket, ReadOnly: true}},
 		Deploy:  &model.Deploy{Mode: model.Global, Placement: model.Placement{Constraints: []string{swarm.OnManager}}},
 	}
-	p.service = ctx.Project.Add(p.Name(), proxy)
-	sites.Publish(ctx, p.service, proxy, routes, p.published)
-	sites.Alias(ctx, proxy, routes)
+	p.proxy = sites.AddProxy(ctx, p.Name(), proxy, routes)
 	return nil
 }
 
-// Configure implements ingress.Provider.
 func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error {
 	routes = sites.Check(ctx, routes)
 	for _, route := range routes {
@@ -83,10 +72,9 @@ func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error 
 		return err
 	}
 	b := newBuilder(ctx, credentials)
-	proxy := ctx.Project.Services[p.service]
+	proxy := ctx.Project.Services[p.proxy.Name]
 	if proxy != nil {
-		sites.Publish(ctx, p.service, proxy, routes, p.published)
-		b.published, b.acme = sites.Published(ctx, p.service, proxy), p.settings.Email != ""
+		b.published, b.acme = p.proxy.Publish(ctx, routes), p.settings.Email != ""
 	}
 	all, ports := sites.Plan(ctx, routes), map[int32]bool{}
 	for _, site := range all {
@@ -129,7 +117,7 @@ func (p *Provider) addResolver(ctx *ingress.Input, proxy *model.Service) {
 	for _, option := range []string{"email=" + p.settings.Email, "storage=/data/acme.json", "tlsChallenge=true"} {
 		proxy.Command = append(proxy.Command, "--certificatesResolvers."+resolver+".acme."+option)
 	}
-	volume := p.service + "_data" // No claim's name has an underscore.
+	volume := p.proxy.Name + "_data" // No claim's name has an underscore.
 	ctx.Project.Volumes[volume] = nil
 	proxy.Mount(model.Mount{Source: volume, Target: "/data"})
 	if proxy.Deploy != nil {

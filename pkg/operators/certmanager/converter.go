@@ -27,19 +27,13 @@ var shortLived = report.Code{
 	Remedy: "Give it a longer duration, or convert again before it expires.",
 }
 
-// Operator issues certificates.
-type Operator struct {
-	operator.Named
-	now func() time.Time
+// New returns a stand-in that tells by a clock when certificates are due for renewal.
+func New(now func() time.Time) operator.Operator {
+	// Requests, orders and challenges are cert-manager's own records.
+	return operator.New("cert-manager", clock(now).reconcile, certificateKind, issuerKind, clusterIssuerKind, "CertificateRequest."+group, "Order.acme."+group, "Challenge.acme."+group)
 }
 
-// New returns a stand-in that tells by a clock when renewal is due.
-func New(now func() time.Time) Operator { return Operator{"cert-manager", now} }
-
-// Kinds implements operator.Operator. Requests, orders and challenges are cert-manager's own records.
-func (Operator) Kinds() []string {
-	return []string{certificateKind, issuerKind, clusterIssuerKind, "CertificateRequest." + group, "Order.acme." + group, "Challenge.acme." + group}
-}
+type clock func() time.Time
 
 type secretID struct{ namespace, name string }
 
@@ -56,10 +50,9 @@ type issuance struct {
 	namespaces map[string][]string
 }
 
-// Reconcile implements operator.Operator.
-func (c Operator) Reconcile(ctx *operator.Input, objects []*manifest.Object) error {
+func (now clock) reconcile(ctx *operator.Input, objects []*manifest.Object) error {
 	is := &issuance{
-		ctx: ctx, store: pki.Store{State: ctx.State, Now: c.now()},
+		ctx: ctx, store: pki.Store{State: ctx.State, Now: now()},
 		pending: map[secretID]*certificate{}, underway: map[secretID]bool{},
 		issuers: map[*manifest.Object]*issuerSpec{}, namespaces: map[string][]string{},
 	}

@@ -20,24 +20,16 @@ const (
 	port        = 5432
 )
 
-// Operator converts Clusters and Poolers.
-type Operator struct {
-	operator.Named
-	now func() time.Time
-}
-
 // New returns a stand-in that tells by a clock when certificates are due for renewal.
-func New(now func() time.Time) Operator { return Operator{"cnpg", now} }
-
-// Kinds implements operator.Operator.
-func (Operator) Kinds() []string {
-	return []string{clusterKind, poolerKind, "ImageCatalog." + group, "ClusterImageCatalog." + group}
+func New(now func() time.Time) operator.Operator {
+	return operator.New("cnpg", clock(now).reconcile, clusterKind, poolerKind, "ImageCatalog."+group, "ClusterImageCatalog."+group)
 }
+
+type clock func() time.Time
 
 type clusterID struct{ namespace, name string }
 
-// Reconcile implements operator.Operator.
-func (x Operator) Reconcile(ctx *operator.Input, objects []*manifest.Object) error {
+func (now clock) reconcile(ctx *operator.Input, objects []*manifest.Object) error {
 	clusters, poolers := operator.Only(objects, clusterKind), operator.Only(objects, poolerKind)
 	pooled := map[clusterID]bool{}
 	for _, o := range poolers {
@@ -51,7 +43,7 @@ func (x Operator) Reconcile(ctx *operator.Input, objects []*manifest.Object) err
 	converted := map[clusterID]*cluster{}
 	err := operator.Each(ctx, clusters, func(r *operator.Resource) error {
 		id := clusterID{r.Namespace, r.Name}
-		c := &cluster{Resource: r, store: pki.Store{State: ctx.State, Now: x.now()}, pooled: pooled[id], private: map[string][]byte{}}
+		c := &cluster{Resource: r, store: pki.Store{State: ctx.State, Now: now()}, pooled: pooled[id], private: map[string][]byte{}}
 		r.Replace(made[id]...)
 		err := c.convert()
 		if err == nil {

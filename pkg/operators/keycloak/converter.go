@@ -26,17 +26,10 @@ var noServer = report.Code{
 	Remedy: "Add the Keycloak resource (with a chart: --manifest FILE).",
 }
 
-// Operator converts servers and realms.
-type Operator struct{ operator.Named }
-
 // New returns the stand-in.
-func New() Operator { return Operator{"keycloak"} }
+func New() operator.Operator { return operator.New("keycloak", reconcile, serverKind, importKind) }
 
-// Kinds implements operator.Operator.
-func (Operator) Kinds() []string { return []string{serverKind, importKind} }
-
-// Reconcile implements operator.Operator.
-func (Operator) Reconcile(ctx *operator.Input, objects []*manifest.Object) error {
+func reconcile(ctx *operator.Input, objects []*manifest.Object) error {
 	servers := map[*manifest.Object]*realms{}
 	for _, o := range operator.Only(objects, serverKind) {
 		servers[o] = &realms{files: map[string][]byte{}}

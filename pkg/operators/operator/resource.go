@@ -28,13 +28,23 @@ var invalid = report.Code{
 }
 
 // Operator stands in for one, by adding the plain objects that it would make of its custom resources.
-type Operator interface {
-	Name() string
-	// Kinds lists the kinds of its resources, as manifest.Object.Is reads them.
-	Kinds() []string
+type Operator struct {
+	name  string
+	kinds []string
 	// Reconcile is called once, even without resources.
-	Reconcile(ctx *Input, resources []*manifest.Object) error
+	Reconcile func(ctx *Input, resources []*manifest.Object) error
 }
+
+// New makes the stand-in for some kinds, given as manifest.Object.Is reads them.
+func New(name string, reconcile func(*Input, []*manifest.Object) error, kinds ...string) Operator {
+	return Operator{name, kinds, reconcile}
+}
+
+// Name is its key under extensions in dekube.yaml.
+func (o Operator) Name() string { return o.name }
+
+// Kinds lists the kinds of its resources.
+func (o Operator) Kinds() []string { return o.kinds }
 
 // Input is what an Operator works from. It may add, replace and remove objects.
 type Input struct {
@@ -155,12 +165,6 @@ func ownedObjects(ctx *Input) map[owner][]*manifest.Object {
 	}
 	return owned
 }
-
-// Named gives an Operator its name.
-type Named string
-
-// Name implements Operator.
-func (n Named) Name() string { return string(n) }
 
 // Only lists those of a converter's objects that are of one kind.
 func Only(objects []*manifest.Object, kind string) []*manifest.Object {

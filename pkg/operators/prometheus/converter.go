@@ -27,20 +27,13 @@ var unselected = report.Code{
 	Remedy: "To run one that takes them all, set extensions.prometheus.standalone to true in dekube.yaml.",
 }
 
-// Operator converts servers, monitors and rules.
-type Operator struct{ operator.Named }
-
 // New returns the stand-in.
-func New() Operator { return Operator{"prometheus"} }
-
-// Kinds implements operator.Operator.
-func (Operator) Kinds() []string {
-	return []string{serverKind, serviceMonitorKind, podMonitorKind, ruleKind}
+func New() operator.Operator {
+	return operator.New("prometheus", reconcile, serverKind, serviceMonitorKind, podMonitorKind, ruleKind)
 }
 
-// Reconcile implements operator.Operator.
-func (x Operator) Reconcile(ctx *operator.Input, objects []*manifest.Object) error {
-	resources, err := x.servers(ctx, objects)
+func reconcile(ctx *operator.Input, objects []*manifest.Object) error {
+	resources, err := listServers(ctx, objects)
 	if err != nil {
 		return err
 	}
@@ -79,12 +72,12 @@ func (x Operator) Reconcile(ctx *operator.Input, objects []*manifest.Object) err
 	return nil
 }
 
-// servers lists the Prometheus resources, or makes one that selects everything if the settings ask.
-func (x Operator) servers(ctx *operator.Input, objects []*manifest.Object) ([]*manifest.Object, error) {
+// listServers lists the Prometheus resources, or makes one that selects everything if the settings ask.
+func listServers(ctx *operator.Input, objects []*manifest.Object) ([]*manifest.Object, error) {
 	var settings struct {
 		Standalone bool `yaml:"standalone"`
 	}
-	err := ctx.Config.Settings(x.Name(), &settings)
+	err := ctx.Config.Settings("prometheus", &settings)
 	if given := operator.Only(objects, serverKind); err != nil || !settings.Standalone || len(given) > 0 || len(objects) == 0 {
 		return given, err
 	}
@@ -95,7 +88,7 @@ func (x Operator) servers(ctx *operator.Input, objects []*manifest.Object) ([]*m
 	o, err := manifest.FromValue(map[string]any{
 		"apiVersion": group + "/v1", "kind": "Prometheus", "spec": spec,
 		"metadata": metav1.ObjectMeta{Name: "standalone", Namespace: objects[0].Namespace},
-	}, ctx.Config.At("extensions", x.Name(), "standalone"))
+	}, ctx.Config.At("extensions", "prometheus", "standalone"))
 	return []*manifest.Object{o}, err
 }
 

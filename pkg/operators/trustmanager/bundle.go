@@ -15,14 +15,10 @@ import (
 	"dekube/pkg/pki"
 )
 
-// Operator writes bundles.
-type Operator struct{ operator.Named }
-
 // New returns the stand-in.
-func New() Operator { return Operator{"trust-manager"} }
-
-// Kinds implements operator.Operator.
-func (Operator) Kinds() []string { return []string{"Bundle.trust.cert-manager.io"} }
+func New() operator.Operator {
+	return operator.New("trust-manager", reconcile, "Bundle.trust.cert-manager.io")
+}
 
 type bundleSpec struct {
 	Sources []source `json:"sources"`
@@ -48,8 +44,7 @@ type format struct {
 	Profile  string  `json:"profile"`
 }
 
-// Reconcile implements operator.Operator.
-func (Operator) Reconcile(ctx *operator.Input, objects []*manifest.Object) error {
+func reconcile(ctx *operator.Input, objects []*manifest.Object) error {
 	if len(objects) == 0 {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -43,10 +42,7 @@ type Source struct {
 	Manifests []string
 }
 
-// Read implements source.Source.
 func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error) {
-	// Loading and rendering make much garbage. docs/performance.md gives what collecting less saves.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	return source.Interruptible(ctx, func() (*source.Input, error) {
 		defer reportHelmLog(env.Report)()
 		return s.read(ctx, env)

@@ -32,7 +32,6 @@ type Source struct {
 	Saved *Folder
 }
 
-// Read implements source.Source.
 func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error) {
 	_, _ = fmt.Fprintf(env.Stderr, "Reading %s in context %s (%s)\n", s.scope(), s.Context, s.Config.Host)
 	e := &export{Source: s, env: env, items: map[id]*item{}}

@@ -43,7 +43,6 @@ var (
 // Source reads files, and the manifests in folders and below them.
 type Source struct{ Paths []string }
 
-// Read implements source.Source.
 func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error) {
 	w := walker{env: env, seen: map[string]bool{}}
 	for _, path := range s.Paths {

@@ -21,7 +21,6 @@ import (
 // Source renders the helmfile in a folder.
 type Source struct{ Dir, Environment string }
 
-// Read implements source.Source.
 func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error) {
 	if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("--helmfile-dir %s: no such folder: name the one that holds helmfile.yaml", s.Dir)

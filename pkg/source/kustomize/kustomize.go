@@ -15,7 +15,6 @@ import (
 // Source builds the kustomization in a folder.
 type Source struct{ Dir string }
 
-// Read implements source.Source.
 func (s Source) Read(ctx context.Context, _ source.Env) (*source.Input, error) {
 	text, err := source.Interruptible(ctx, s.build)
 	if err != nil {

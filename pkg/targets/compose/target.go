@@ -6,21 +6,23 @@
 package compose
 
 import (
+	"fmt"
 	"slices"
+
+	"gopkg.in/yaml.v3"
 
 	"dekube/pkg/kube"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
-	"dekube/pkg/plan"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
 	"dekube/pkg/revision"
 	"dekube/pkg/targets"
 	"dekube/pkg/targets/container"
 	"dekube/pkg/targets/network"
+	"dekube/pkg/yamltree"
 )
 
-// Target implements targets.Target.
 type Target struct{}
 
 var oneReplica = report.Code{
@@ -50,18 +52,15 @@ type pod struct {
 	entry string
 }
 
-// Features implements targets.Target.
-func (Target) Features() plan.Features { return plan.Features{OneHost: true} }
+func (Target) OneHost() bool { return true }
 
 // Admit takes every workload.
 func (Target) Admit(*kube.Cluster, *report.Report) {}
 
-// Up implements targets.Target.
 func (Target) Up(project *model.Project, _ *redact.Index) string {
 	return project.Compose() + " up --wait"
 }
 
-// Build implements targets.Target.
 func (Target) Build(in *targets.Input) (targets.Finish, error) {
 	p := &project{Builder: &container.Builder{Input: in}, serviceNames: map[string][]*kube.Service{}, pods: map[*kube.Pod]*pod{}}
 	for _, s := range in.Plan.Services {
@@ -135,3 +134,16 @@ func (p *pod) convert() error {
 
 // onDemand tells whether the pod runs through `docker compose run`, anew each time.
 func (p *pod) onDemand() bool { return p.Workload.Finite() && len(p.Workload.Profiles()) > 0 }
+
+// WriteSecrets has a service extend a file under secrets/, which carries any key and any bytes exactly.
+func (Target) WriteSecrets(service string, public, private *yaml.Node) (map[string]model.File, error) {
+	if yamltree.Child(public, "extends") != nil {
+		return nil, fmt.Errorf("service %s has values from Secrets, so it cannot have an extends key of its own: use its other keys", service)
+	}
+	// No Secret's name has an underscore.
+	path := model.SecretsFolder + "/_services/" + service + ".yml"
+	reference := model.Literal(map[string]string{"file": path, "service": service})
+	public.Content = append(yamltree.Mapping("extends", reference).Content, public.Content...)
+	data, err := model.Encode(yamltree.Mapping("services", yamltree.Mapping(service, private)))
+	return map[string]model.File{path: {Data: data, Mode: 0o600}}, err
+}

@@ -27,7 +27,6 @@ var (
 // largestFile is Swarm's limit for a config or a secret.
 const largestFile = 500*1024 - 1
 
-// Admit implements targets.Target.
 func (Target) Admit(cluster *kube.Cluster, r *report.Report) {
 	a := admitter{claimUses: map[*kube.Claim][]kube.Mount{}, nested: map[*kube.Claim]bool{}}
 	for _, pod := range cluster.Pods {

@@ -3,6 +3,7 @@ package swarm
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -35,12 +36,7 @@ func (Target) WriteSecrets(service string, public, private *yaml.Node) (map[stri
 		data.WriteString(line)
 	}
 	name := privateFolder + service + ".env"
-	files := &yaml.Node{Kind: yaml.SequenceNode}
-	if own := yamltree.Child(public, "env_file"); own != nil && own.Kind == yaml.SequenceNode {
-		files.Content = slices.Clone(own.Content)
-	} else if own != nil {
-		files.Content = []*yaml.Node{own}
-	}
+	files := cmp.Or(yamltree.Child(public, "env_file"), &yaml.Node{Kind: yaml.SequenceNode})
 	files.Content = append(files.Content, new(yamltree.Text("./"+name)))
 	yamltree.Set(public, "env_file", files)
 	return map[string]model.File{name: {Data: data.Bytes(), Mode: 0o600}}, nil

@@ -8,7 +8,6 @@ import (
 	"dekube/pkg/kube"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
-	"dekube/pkg/plan"
 	"dekube/pkg/report"
 	"dekube/pkg/targets"
 	"dekube/pkg/targets/container"
@@ -48,10 +47,8 @@ type pod struct {
 	scratchVolumes map[string]map[string]any
 }
 
-// Features implements targets.Target.
-func (Target) Features() plan.Features { return plan.Features{} }
+func (Target) OneHost() bool { return false }
 
-// Build implements targets.Target.
 func (Target) Build(in *targets.Input) (targets.Finish, error) {
 	p := &project{Builder: &container.Builder{Input: in}}
 	p.reportFolders()

@@ -16,19 +16,7 @@ import (
 )
 
 // Transform swaps each alias for the name of the service that holds it, and removes the aliases.
-type Transform struct{}
-
-// Name implements plugin.Transform.
-func (Transform) Name() string { return "flatten-internal-urls" }
-
-// Priority puts the transform after those that may still write Kubernetes names.
-func (Transform) Priority() int { return 2000 }
-
-// Optional implements plugin.Optional.
-func (Transform) Optional() {}
-
-// Transform implements plugin.Transform.
-func (Transform) Transform(d *plugin.Draft) error {
+func Transform(d *plugin.Draft) error {
 	services := d.Project.Services
 	holders := takeAliases(d.Project)
 	for _, route := range d.Routes {

@@ -25,15 +25,6 @@ var userUnknown = report.Code{
 	Remedy: "Set user for the service under overrides in dekube.yaml.",
 }
 
-// Transform adds one service that sets the owners of claims before their containers start.
-type Transform struct{}
-
-// Name implements plugin.Transform.
-func (Transform) Name() string { return "fix-permissions" }
-
-// Priority puts the transform after those that may change an image or a user.
-func (Transform) Priority() int { return 8000 }
-
 // need is what the containers that write to one claim need of it.
 type need struct {
 	user, group string
@@ -41,8 +32,8 @@ type need struct {
 	open bool
 }
 
-// Transform implements plugin.Transform.
-func (t Transform) Transform(d *plugin.Draft) error {
+// Transform adds one service that sets the owners of claims before their containers start.
+func Transform(d *plugin.Draft) error {
 	needs := gather(d)
 	helper := &model.Service{
 		Image: d.Config.HelperImages.Busybox, NetworkMode: "none",
@@ -67,7 +58,7 @@ func (t Transform) Transform(d *plugin.Draft) error {
 		return nil
 	}
 	helper.Command = append([]string{"sh", scripts.Mount(d.Project, helper, "permissions")}, steps...)
-	name := d.Project.Add(t.Name(), helper)
+	name := d.Project.Add("fix-permissions", helper)
 	for _, service := range d.Project.Services {
 		if service != helper && (slices.ContainsFunc(service.Origin.Data, func(source string) bool { return needs[source] != nil }) ||
 			slices.ContainsFunc(service.Volumes, func(m model.Mount) bool { return needs[m.Source] != nil })) {

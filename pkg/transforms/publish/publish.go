@@ -27,15 +27,6 @@ var manyPorts = report.Code{
 
 const tooMany = 100
 
-// Transform publishes the ports. The ingress proxy has had the first choice by then.
-type Transform struct{}
-
-// Name implements plugin.Transform.
-func (Transform) Name() string { return "publish" }
-
-// Priority puts the transform before all others, so that they see the ports.
-func (Transform) Priority() int { return 1 }
-
 type mapping struct {
 	Host, Container int32
 	Protocol        string
@@ -52,8 +43,8 @@ type request struct {
 	fixed bool
 }
 
-// Transform implements plugin.Transform.
-func (Transform) Transform(d *plugin.Draft) error {
+// Transform publishes the ports. The ingress proxy has had the first choice by then.
+func Transform(d *plugin.Draft) error {
 	var requests []request
 	for _, pod := range d.Cluster.Pods {
 		requests = append(requests, podPorts(pod, func(p corev1.ContainerPort) bool { return p.HostPort != 0 || pod.Spec.HostNetwork })...)

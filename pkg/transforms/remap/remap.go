@@ -19,18 +19,6 @@ var forwarderKept = report.Code{
 	Remedy: "Where the Service is named without a port, write the name and the port together.",
 }
 
-// Transform rewrites addresses, and drops the forwarders that this makes needless.
-type Transform struct{}
-
-// Name implements plugin.Transform.
-func (Transform) Name() string { return "remap-ports" }
-
-// Priority puts the transform before flatten-internal-urls, which removes the names that it needs.
-func (Transform) Priority() int { return 1500 }
-
-// Optional implements plugin.Optional.
-func (Transform) Optional() {}
-
 // forwarded is a Service with a forwarder.
 type forwarded struct {
 	*kube.Service
@@ -47,8 +35,8 @@ var schemePorts = map[string]int32{
 
 func port(a addresses.Address) int32 { return cmp.Or(a.Port, schemePorts[a.Scheme]) }
 
-// Transform implements plugin.Transform.
-func (Transform) Transform(d *plugin.Draft) error {
+// Transform rewrites addresses, and drops the forwarders that this makes needless.
+func Transform(d *plugin.Draft) error {
 	all, byName := list(d)
 	editor := addresses.Editor{Knows: func(host string) bool { return byName[host] != nil && byName[host].needed == "" }}
 	// First look for addresses whose port is elsewhere, such as in another variable.

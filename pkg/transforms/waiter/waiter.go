@@ -9,16 +9,7 @@ import (
 )
 
 // Transform adds an idle service that depends on each one-shot that nothing else waits for.
-type Transform struct{}
-
-// Name implements plugin.Transform.
-func (Transform) Name() string { return "wait-for-jobs" }
-
-// Priority puts the transform after all that add one-shots.
-func (Transform) Priority() int { return 9000 }
-
-// Transform implements plugin.Transform.
-func (t Transform) Transform(d *plugin.Draft) error {
+func Transform(d *plugin.Draft) error {
 	// An override may move a service into a profile or out of one, or delete it.
 	starting, awaited := map[string]*model.Service{}, map[string]bool{}
 	for name, service := range d.Project.Services {
@@ -39,7 +30,7 @@ func (t Transform) Transform(d *plugin.Draft) error {
 		}
 	}
 	if len(waiter.DependsOn) > 0 {
-		d.Project.Add(t.Name(), waiter)
+		d.Project.Add("wait-for-jobs", waiter)
 	}
 	return nil
 }
