@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -147,7 +149,7 @@ func (s *session) put(u *unstructured.Unstructured, old *manifest.Object) (o *ma
 		namespaces = s.namespaces()
 	}
 	if old != nil {
-		origin, before = old.Subject(), string(bytes.Join(values(old), nil))
+		origin, before = old.Subject(), string(bytes.Join(slices.Collect(maps.Values(old.Data())), nil))
 	}
 	for _, namespace := range namespaces {
 		u.SetNamespace(namespace)
@@ -157,20 +159,13 @@ func (s *session) put(u *unstructured.Unstructured, old *manifest.Object) (o *ma
 		s.Objects.Put(o)
 	}
 	if o.Is("Secret") {
-		for _, value := range values(o) {
+		for _, value := range o.Data() {
 			s.Secrets.Add(string(value))
 		}
 	} else {
 		s.secrets.register(u.Object, before)
 	}
 	return o, nil
-}
-
-func values(o *manifest.Object) (all [][]byte) {
-	for _, value := range o.Data() {
-		all = append(all, value)
-	}
-	return all
 }
 
 // same compares what a script was shown with what it has left.

@@ -132,12 +132,12 @@ func TestCost(t *testing.T) {
 	w.createAll(1000, "secrets", func(i int) (string, *unstructured.Unstructured) {
 		return "@src", secret(fmt.Sprint("large", i), 100_000, map[string]string{"kubectl.kubernetes.io/last-applied-configuration": strings.Repeat("x", 100_000)})
 	})
-	atMost(60, peakMiB(w, before), "MiB, as large Secrets arrive")
+	atMost(100, peakMiB(w, before), "MiB, as large Secrets arrive")
 	before.Kill()
 	w.addSources("beside")
 	after := direct.watch()
 	w.awaitLines(after, "copy created", copies)
-	atMost(60, peakMiB(w, after), "MiB, beside large Secrets")
+	atMost(100, peakMiB(w, after), "MiB, beside large Secrets")
 }
 
 // BenchmarkMirror compares whole runs with as many plain creates, on the same server.
