@@ -9,6 +9,7 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/convert"
 	"dekube/pkg/extension"
+	"dekube/pkg/lock"
 	"dekube/pkg/manifest"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
@@ -83,7 +84,7 @@ func TestSettingsAreOnlyRead(t *testing.T) {
 	}
 	for target, pipeline := range builtin.Targets() {
 		cfg := settings()
-		_, err := pipeline.Run(convert.Input{Objects: manifest.NewSet(objects...), Config: cfg, State: state.New(), Report: &report.Report{}, Secrets: &redact.Index{}})
+		_, err := pipeline.Run(convert.Input{Objects: manifest.NewSet(objects...), Config: cfg, State: state.New(), Lock: lock.New(), Report: &report.Report{}, Secrets: &redact.Index{}})
 		Equal(t, target, err, nil)
 		Equal(t, target, cfg, settings())
 	}

@@ -13,6 +13,7 @@ import (
 	"dekube/pkg/isolate"
 	"dekube/pkg/kube"
 	"dekube/pkg/kube/support"
+	"dekube/pkg/lock"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
 	"dekube/pkg/operators/operator"
@@ -43,6 +44,7 @@ type Input struct {
 	Objects *manifest.Set
 	Config  *config.Config
 	State   *state.State
+	Lock    *lock.Lock
 	Report  *report.Report
 	// Secrets gets the values of all Secrets, and any other value that must not be shown.
 	Secrets *redact.Index
@@ -121,7 +123,7 @@ func (c *conversion) makePlan() (err error) {
 	support.Check(cluster, c.Report)
 	c.draft.Cluster = cluster
 	c.plan, err = plan.New(plan.Input{
-		Cluster: cluster, Addresses: addresses, ChartVersion: c.ChartVersion, Config: c.Config, State: c.State, Report: c.Report,
+		Cluster: cluster, Addresses: addresses, ChartVersion: c.ChartVersion, Config: c.Config, State: c.State, Lock: c.Lock, Report: c.Report,
 	})
 	return err
 }

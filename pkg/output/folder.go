@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"dekube/pkg/config"
+	"dekube/pkg/lock"
 	"dekube/pkg/model"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
@@ -30,6 +31,8 @@ const (
 type Folder struct {
 	// State is the saved state, or a new one. Applying a Plan saves it.
 	State *state.State
+	// Lock is dekube.lock, or an empty one.
+	Lock *lock.Lock
 
 	dir        string
 	savedState []byte
@@ -78,6 +81,14 @@ func (f *Folder) load(ctx context.Context, readOnly bool, messages io.Writer) (e
 			return fmt.Errorf("%s: %w", f.path(stateFile), err)
 		}
 	}
+	data, err := readIfThere(f.path(lock.FileName))
+	if err == nil {
+		f.Lock, err = lock.Parse(data)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.path(lock.FileName), err)
+	}
+	f.Lock.Upgraded = data == nil && f.savedState != nil
 	f.ledger, err = readLedger(f.dir)
 	return err
 }

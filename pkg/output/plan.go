@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"dekube/pkg/config"
+	"dekube/pkg/lock"
 	"dekube/pkg/model"
 	"dekube/pkg/report"
 )
@@ -59,6 +60,11 @@ func (f *Folder) Plan(content Content, force bool) (*Plan, error) {
 		return nil, err
 	}
 	files := maps.Clone(content.Files)
+	locked, err := f.Lock.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	files[lock.FileName] = model.File{Data: locked, Mode: 0o644}
 	for name := range content.Files {
 		if !filepath.IsLocal(name) || name != path.Clean(name) || name == config.FileName || strings.HasPrefix(name+"/", model.StateFolder+"/") {
 			return nil, fmt.Errorf("refusing to write %q: it is not a path that a generated file may have", name)

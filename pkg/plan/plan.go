@@ -5,6 +5,7 @@ package plan
 import (
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
+	"dekube/pkg/lock"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
 )
@@ -30,6 +31,7 @@ type Input struct {
 	ChartVersion string
 	Config       *config.Config
 	State        *state.State
+	Lock         *lock.Lock
 	Report       *report.Report
 }
 

@@ -149,7 +149,7 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 		}
 	}
 	return convert.Input{
-		Objects: objects, Config: cfg, State: folder.State, Report: &r.report, Secrets: &r.secrets,
+		Objects: objects, Config: cfg, State: folder.State, Lock: folder.Lock, Report: &r.report, Secrets: &r.secrets,
 		ComposeFile: r.ComposeFile, ChartVersion: input.ChartVersion,
 	}, input.Notes, nil
 }
