@@ -14,8 +14,18 @@ import (
 // its own: reach them with Dial, HTTPClient or Get.
 type Engine struct {
 	dir     string
+	kind    Kind     // empty for the shared engine
 	process *Process // nil for the shared engine
 }
+
+// Kind is a value of DEKUBE_ENGINE, which tells scripts/lab which engine to start.
+type Kind string
+
+// The kinds of engine.
+const (
+	Docker26 Kind = "26"
+	Docker20 Kind = "20.10"
+)
 
 // SharedEngine returns the engine that `scripts/lab up` started. Other tests use it at the same time,
 // so a test that restarts the engine, makes it a Swarm or needs a fixed port takes a PrivateEngine.
@@ -28,15 +38,21 @@ func SharedEngine(t testing.TB) *Engine {
 	return e
 }
 
-// PrivateEngine starts an engine for this test alone.
+// PrivateEngine starts an engine for this test alone: the kind that DEKUBE_ENGINE names, or else Docker26.
 func PrivateEngine(t testing.TB) *Engine {
+	t.Helper()
+	return StartEngine(t, cmp.Or(Kind(os.Getenv("DEKUBE_ENGINE")), Docker26))
+}
+
+// StartEngine starts a private engine of one kind.
+func StartEngine(t testing.TB, kind Kind) *Engine {
 	t.Helper()
 	// Not t.TempDir: a socket's path has at most 107 bytes.
 	dir, err := os.MkdirTemp("/var/tmp", "dekube-lab-")
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &Engine{dir: dir}
+	e := &Engine{dir: dir, kind: kind}
 	t.Cleanup(func() { e.script("lab", "down").Must(t) })
 	e.start(t)
 	return e
@@ -55,7 +71,7 @@ func (e *Engine) Restart(t testing.TB) {
 
 func (e *Engine) start(t testing.TB) {
 	t.Helper()
-	e.process = e.script("lab", "serve").Start(t)
+	e.process = e.script("lab", "serve").With("DEKUBE_ENGINE=" + string(e.kind)).Start(t)
 	t.Cleanup(func() { e.script("lab", "stop").Must(t) })
 	e.process.Await(t, func() error { return e.ping(t) })
 }

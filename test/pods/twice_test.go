@@ -13,7 +13,7 @@ import (
 
 func TestStartingTwice(t *testing.T) {
 	t.Parallel()
-	engine := lab.PrivateEngine(t)
+	engine := lab.StartEngine(t, lab.Docker20)
 	a := newApp(t, engine, "restarts")
 	a.Up(t)
 	a.Exec(t, "app", "sh", "-c", "echo note >>/scratch/log")
