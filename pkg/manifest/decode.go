@@ -75,8 +75,7 @@ func decodeAny(data []byte, file string, line int) ([]*Object, error) {
 // there saves a pass over the whole object.
 var leadingType = regexp.MustCompile(`\A\{"apiVersion":"([\w./]+)","kind":"(\w+)",`)
 
-// FromJSON decodes one object, and checks it as the API server would. The error is an *Error.
-func FromJSON(data []byte, file string, line int) (*Object, error) {
+func decodeObject(data []byte, file string, line int) (*Object, error) {
 	o := &Object{File: file, Line: line, json: data}
 	if start := leadingType.FindSubmatch(data); start != nil {
 		o.APIVersion, o.Kind = string(start[1]), string(start[2])

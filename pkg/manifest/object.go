@@ -158,6 +158,8 @@ type Error struct {
 	// Field is the path of the faulty field, if it is known.
 	Field  string
 	Reason string
+
+	secretValues []string
 }
 
 func (e *Error) Error() string {

@@ -78,6 +78,30 @@ func TestShop(t *testing.T) {
 		has(t, content(t, filepath.Join(out, "secrets")), "PASSWORD: placeholder-db-root", "root: placeholder-db-root")
 	})
 
+	t.Run("copies of values", func(t *testing.T) {
+		createNamespace(t, c, "copies")
+		c.Kubectl("apply", "-n", "copies", "-f", "testdata/copies.yaml").Must(t)
+		basic := base64.StdEncoding.EncodeToString([]byte("app:real@password"))
+		forms := []string{"real@password", "real%40password", basic, "only-in-a-url"}
+
+		out := t.TempDir()
+		result := export(c, out, "-n", "copies", "--secrets=placeholder", "--save-manifests", filepath.Join(out, "k8s")).Must(t)
+		lacks(t, content(t, out)+result.Output(), forms...)
+		has(t, content(t, out), "busybox://app:placeholder-db-password@db", "--token=placeholder-db-url-password", "image: busybox",
+			base64.StdEncoding.EncodeToString([]byte("app:placeholder-db-password")))
+
+		repository := sourcetest.Folder(t, map[string]string{"k8s/.gitignore": "/2-secrets.yaml\n!*.yaml"})
+		for range 2 {
+			export(c, filepath.Join(repository, "out"), "-n", "copies", "--save-manifests", filepath.Join(repository, "k8s")).Must(t)
+		}
+		lab.Program("git", "-C", repository, "init").Must(t)
+		lab.Program("git", "-C", repository, "add", ".").Must(t)
+		committed := lab.Program("git", "-C", repository, "diff", "--cached").Must(t).Stdout
+		lacks(t, committed, append(forms, "kind: Secret")...)
+		has(t, committed, "kind: Namespace", "+!*.yaml\n+/2-secrets.yaml\n+/6-private.yaml\ndiff")
+		has(t, content(t, filepath.Join(repository, "k8s")), forms...)
+	})
+
 	t.Run("saved manifests", func(t *testing.T) {
 		out, saved := t.TempDir(), t.TempDir()
 		run(out, "--save-manifests", saved).Must(t)

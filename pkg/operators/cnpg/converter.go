@@ -39,12 +39,20 @@ func (now clock) reconcile(ctx *operator.Input, objects []*manifest.Object) erro
 		_ = o.Decode(&pooler) // Its own conversion reports a fault.
 		pooled[clusterID{o.Namespace, pooler.Spec.Cluster.Name}] = true
 	}
+	var options options
+	if err := ctx.Config.Settings("cnpg", &options); err != nil {
+		return err
+	}
 	made := madeInCluster(ctx)
 	converted := map[clusterID]*cluster{}
 	err := operator.Each(ctx, clusters, func(r *operator.Resource) error {
 		id := clusterID{r.Namespace, r.Name}
 		c := &cluster{Resource: r, store: pki.Store{State: ctx.State, Now: now()}, pooled: pooled[id], private: map[string][]byte{}}
 		r.Replace(made[id]...)
+		if field := dataSource(r); field != "" && !options.StartEmpty {
+			ctx.Report.Add(wouldStartEmpty, r.Subject(), field, "")
+			return nil
+		}
 		err := c.convert()
 		if err == nil {
 			converted[id] = c

@@ -83,8 +83,18 @@ func TestImage(t *testing.T) {
 }
 
 func TestWhatIsLostIsReported(t *testing.T) {
-	f, _ := Convert(t, "", cluster("backup: {retentionPolicy: 30d}, bootstrap: {recovery: {source: old}}"))
+	f, _ := Convert(t, "extensions: {cnpg: {start_empty: true}}", cluster("backup: {retentionPolicy: 30d}, bootstrap: {recovery: {source: old}}"))
 	f.WantReported("resource-field-dropped", "spec.backup", "spec.bootstrap.recovery.source")
+}
+
+func TestRestoreDoesNotStartEmpty(t *testing.T) {
+	for field, bootstrap := range map[string]string{
+		"recovery": "recovery: {source: old}", "pg_basebackup": "pg_basebackup: {source: old}", "initdb.import": "initdb: {import: {type: monolith}}",
+	} {
+		f, project := Convert(t, "", Deployment("web", "", ""), cluster("bootstrap: {"+bootstrap+"}"))
+		f.WantReported("database-not-restored", "spec.bootstrap."+field)
+		Equal(t, "services", project.ServiceNames(), []string{"web"})
+	}
 }
 
 func TestFaults(t *testing.T) {

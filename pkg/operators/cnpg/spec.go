@@ -32,7 +32,7 @@ type clusterSpec struct {
 	} `json:"postgresql"`
 	Bootstrap struct {
 		InitDB *initDB `json:"initdb"`
-		// These copy data from elsewhere, which is reported. The database starts empty.
+		// These copy data from elsewhere. With start_empty, only their database and owner are made.
 		Recovery   *application `json:"recovery"`
 		BaseBackup *application `json:"pg_basebackup"`
 	} `json:"bootstrap"`

@@ -58,3 +58,10 @@ func TestRealmWithoutServer(t *testing.T) {
 	f, _ := Convert(t, "", Deployment("web", "", ""), resource("KeycloakRealmImport", "shop", "keycloakCRName: sso, realm: {realm: shop}"))
 	f.WantReported("realm-without-server", `it names "sso"`)
 }
+
+func TestOwnDatabaseIsInAClaim(t *testing.T) {
+	for spec, want := range map[string]string{"": "./data/sso-data", "db: {vendor: dev-file}": "./data/sso-data", "db: {vendor: postgres}": ""} {
+		_, project := Convert(t, "", resource("Keycloak", "sso", spec))
+		Equal(t, spec, Mounts(project.Services["sso"])["/opt/keycloak/data/h2"], want)
+	}
+}

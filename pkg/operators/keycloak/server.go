@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,8 @@ const (
 	certificateFolder = "/mnt/certificates"
 	truststoreFolder  = "/opt/keycloak/conf/truststores"
 	importFolder      = "/opt/keycloak/data/import"
+	// databaseFolder is where Keycloak keeps its own database, if it is given no other.
+	databaseFolder = "/opt/keycloak/data/h2"
 )
 
 // server is a Keycloak on its way to plain objects.
@@ -85,10 +88,28 @@ func (s *server) addStatefulSet(realms *realms) {
 		operator.Mount(pod, "realms", importFolder, operator.SecretVolume(s.Name+"-realms"))
 	}
 	s.mountCertificates(pod)
+	s.keepOwnDatabase(pod)
 	s.Add(&appsv1.StatefulSet{ObjectMeta: s.Meta(s.Name, s.labels), Spec: appsv1.StatefulSetSpec{
 		Replicas: s.Instances("spec.instances", s.spec.Instances), ServiceName: s.Name + "-discovery",
 		Selector: &metav1.LabelSelector{MatchLabels: s.labels}, Template: template,
 	}})
+}
+
+// keepOwnDatabase gives the built-in database a claim. In a cluster it lasts as long as the pod, but
+// here every `down` removes the container.
+func (s *server) keepOwnDatabase(pod *corev1.PodSpec) {
+	main := pod.Containers[0]
+	if slices.ContainsFunc(main.Env, func(v corev1.EnvVar) bool { return v.Name == "KC_DB" && v.ValueFrom == nil && v.Value != "dev-file" }) ||
+		slices.ContainsFunc(main.VolumeMounts, func(m corev1.VolumeMount) bool {
+			i := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == m.Name })
+			at := path.Clean(m.MountPath)
+			return at == databaseFolder || strings.HasPrefix(databaseFolder, at+"/") && i >= 0 && pod.Volumes[i].EmptyDir == nil
+		}) {
+		return
+	}
+	name := s.Name + "-data"
+	s.Add(&corev1.PersistentVolumeClaim{ObjectMeta: s.Meta(name, s.labels)})
+	operator.Mount(pod, "data", databaseFolder, corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}})
 }
 
 func (s *server) probe() *corev1.Probe {

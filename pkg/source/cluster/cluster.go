@@ -41,10 +41,7 @@ func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error)
 	if err := e.run(ctx); err != nil {
 		return nil, e.explain(ctx, err)
 	}
-	in := &source.Input{Name: cmp.Or(s.Selection.Release, s.Namespace, s.Context), Isolated: true}
-	for _, it := range e.chosen {
-		in.Objects = append(in.Objects, it.object)
-	}
+	in := &source.Input{Objects: objectsOf(e.chosen), Name: cmp.Or(s.Selection.Release, s.Namespace, s.Context), Isolated: true}
 	in.Notes = s.notes(in.Objects)
 	if s.Saved != nil && env.OutputDir != "" {
 		if err := s.Saved.plan(in.Objects); err != nil {
@@ -102,7 +99,7 @@ func (s Source) notes(objects []*manifest.Object) []string {
 	case secrets == 0:
 		count += " copied."
 	case s.Placeholders:
-		count += " written with placeholders, and no real value was copied."
+		count += " written with placeholders, which also replace the copies of their values in other objects."
 	default:
 		count += " copied, with real values (--secrets=placeholder leaves them out)."
 	}

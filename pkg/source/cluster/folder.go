@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -25,7 +26,13 @@ const (
 	settingsFile   = "3-settings.yaml"
 	networkFile    = "4-network.yaml"
 	workloadsFile  = "5-workloads.yaml"
+	// privateFile has the routes and workloads into which a Secret's value was copied.
+	privateFile = "6-private.yaml"
 )
+
+const ignoreFile = ".gitignore"
+
+var privateFiles = []string{secretsFile, privateFile}
 
 // Folder is where an export saves its objects as manifests.
 type Folder struct {
@@ -34,17 +41,22 @@ type Folder struct {
 	Force bool
 
 	files map[string][]byte
+	// ignore is what the folder's .gitignore must become, if it has to change.
+	ignore []byte
 }
 
 // fileOf gives the file for an object. A RoleBinding has none: without its role it would mean nothing,
 // or something else.
-func fileOf(o *manifest.Object) string {
+func fileOf(o *manifest.Object, private bool) string {
+	isSetting := slices.ContainsFunc([]string{configMapKind.Kind, claimKind.Kind, accountKind.Kind}, o.Is)
 	switch {
 	case o.Is(bindingKind.Kind):
 		return ""
-	case o.Is(secretKind.Kind):
+	case o.Is(secretKind.Kind), private && isSetting:
 		return secretsFile
-	case slices.ContainsFunc([]string{configMapKind.Kind, claimKind.Kind, accountKind.Kind}, o.Is):
+	case private:
+		return privateFile
+	case isSetting:
 		return settingsFile
 	case slices.ContainsFunc([]string{serviceKind.Kind, ingressKind.Kind, endpointsKind.Kind, endpointSliceKind.Kind}, o.Is), o.Group() == gatewayGroup:
 		return networkFile
@@ -54,7 +66,11 @@ func fileOf(o *manifest.Object) string {
 
 // plan prepares the files, and checks that nothing of the user's is in their way.
 func (f *Folder) plan(objects []*manifest.Object) error {
-	f.files = map[string][]byte{namespacesFile: nil, secretsFile: nil, settingsFile: nil, networkFile: nil, workloadsFile: nil}
+	f.files = map[string][]byte{namespacesFile: nil, secretsFile: nil, settingsFile: nil, networkFile: nil, workloadsFile: nil, privateFile: nil}
+	secrets, err := indexSecrets(objects)
+	if err != nil {
+		return err
+	}
 	last := ""
 	for _, o := range slices.SortedFunc(slices.Values(objects), func(a, b *manifest.Object) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
@@ -72,7 +88,11 @@ func (f *Folder) plan(objects []*manifest.Object) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", o.Subject(), err)
 		}
-		if name := fileOf(o); name != "" {
+		private, err := secrets.copiedTo(o)
+		if err != nil {
+			return err
+		}
+		if name := fileOf(o, private); name != "" {
 			f.files[name] = append(append(f.files[name], "---\n"...), text...)
 		}
 	}
@@ -86,6 +106,43 @@ func (f *Folder) plan(objects []*manifest.Object) error {
 			return fmt.Errorf("%s was edited, or is not from an export: move it away, or overwrite it with --force", path)
 		}
 	}
+	return f.planIgnore()
+}
+
+// private lists the files that hold a Secret's value.
+func (f *Folder) private() []string {
+	return slices.DeleteFunc(slices.Clone(privateFiles), func(name string) bool { return f.files[name] == nil })
+}
+
+// planIgnore adds the private files to the end of the folder's .gitignore, where no line can undo it.
+func (f *Folder) planIgnore() error {
+	f.ignore = nil
+	if len(f.private()) == 0 {
+		return nil
+	}
+	path := filepath.Join(f.Path, ignoreFile)
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file, so git would not read it, and would take the Secrets: replace it, or give --save-manifests another folder", path)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("--save-manifests: %w: name a folder that you may write to", err)
+	}
+	ignored := map[string]bool{}
+	for line := range strings.Lines(string(text)) {
+		if ignored[strings.TrimRight(line, "\r\n")] = true; line[0] == '!' {
+			clear(ignored)
+		}
+	}
+	for _, name := range f.private() {
+		if !ignored["/"+name] {
+			if len(text) > 0 && text[len(text)-1] != '\n' {
+				text = append(text, '\n')
+			}
+			text = append(text, "/"+name+"\n"...)
+			f.ignore = text
+		}
+	}
 	return nil
 }
 
@@ -96,8 +153,8 @@ func signed(content []byte) []byte {
 
 func (f *Folder) note() string {
 	note := "The manifests are in " + f.Path
-	if f.files[secretsFile] != nil {
-		note += ", with the Secrets in " + secretsFile + ": keep that file out of git"
+	if private := f.private(); len(private) > 0 {
+		note += ", with the values of Secrets in " + strings.Join(private, " and ") + ", which git ignores"
 	}
 	return note + "."
 }
@@ -111,11 +168,11 @@ func (f *Folder) Files() map[string]model.File {
 			files[name] = model.File{Data: signed(content), Mode: 0o644}
 		}
 	}
-	if secrets := f.files[secretsFile]; secrets != nil {
-		files[secretsFile] = model.File{Data: signed(secrets), Mode: 0o600}
-		if _, err := os.Lstat(filepath.Join(f.Path, ".gitignore")); err != nil {
-			files[".gitignore"] = model.File{Data: []byte("/" + secretsFile + "\n"), Mode: 0o644}
-		}
+	for _, name := range f.private() {
+		files[name] = model.File{Data: files[name].Data, Mode: 0o600}
+	}
+	if f.ignore != nil {
+		files[ignoreFile] = model.File{Data: f.ignore, Mode: 0o644}
 	}
 	return files
 }

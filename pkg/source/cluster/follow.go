@@ -44,7 +44,7 @@ func (e *export) follow(ctx context.Context) error {
 		}
 	}
 	if e.Placeholders {
-		return replaceValues(e.chosen)
+		return e.replaceValues()
 	}
 	return nil
 }

@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"dekube/pkg/manifest"
+	"dekube/pkg/redact"
+)
+
+// secretIndex knows the values of an export's Secrets.
+type secretIndex struct {
+	redact.Index
+	// inNames has the values that also stand in a name, an image or a path, such as a user "postgres".
+	// They are public whatever is done to their copies, and most of those only look like one.
+	inNames map[string]bool
+}
+
+func indexSecrets(objects []*manifest.Object) (*secretIndex, error) {
+	x := &secretIndex{inNames: map[string]bool{}}
+	values := manifest.SecretValues(objects, nil)
+	if len(values) == 0 {
+		return x, nil
+	}
+	for _, value := range values {
+		x.Add(value)
+	}
+	for _, o := range objects {
+		if _, err := o.EditTexts(func(text string, isName bool) string {
+			if isName {
+				for _, value := range x.Find(text) {
+					x.inNames[value] = true
+				}
+			}
+			return text
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+// copiedTo tells whether an object holds one of the values, outside its names.
+func (x *secretIndex) copiedTo(o *manifest.Object) (found bool, err error) {
+	_, err = o.EditTexts(func(text string, isName bool) string {
+		found = found || !isName && x.Contains(text)
+		return text
+	})
+	return found, err
+}
