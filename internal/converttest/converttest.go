@@ -3,6 +3,7 @@
 package converttest
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -58,7 +59,7 @@ func New(t T, settings string) *Folder {
 		t.Fatalf("%v", err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	f := &Folder{t: t, Dir: dir, Pipeline: builtin.Compose, Conversion: run.Conversion{OutputDir: dir, ComposeFile: model.DefaultFile, Stderr: io.Discard}}
+	f := &Folder{t: t, Dir: dir, Pipeline: builtin.Compose, Conversion: run.Conversion{OutputDir: dir, Stderr: io.Discard}}
 	if settings != "" {
 		f.Write(config.FileName, settings)
 	}
@@ -101,13 +102,13 @@ func (f *Folder) Load() *types.Project {
 	f.t.Helper()
 	details := types.ConfigDetails{
 		WorkingDir: f.Dir, Environment: types.Mapping{"FROM_HOST": "the host's value"},
-		ConfigFiles: types.ToConfigFiles([]string{filepath.Join(f.Dir, f.Conversion.ComposeFile)}),
+		ConfigFiles: types.ToConfigFiles([]string{filepath.Join(f.Dir, f.composeFile())}),
 	}
 	project, err := loader.LoadWithContext(context.Background(), details, func(o *loader.Options) {
 		o.Profiles, o.ResolvePaths = []string{"*"}, false
 	})
 	if err != nil {
-		f.t.Fatalf("Compose rejects the output: %v\n%s", err, f.Read(f.Conversion.ComposeFile))
+		f.t.Fatalf("Compose rejects the output: %v\n%s", err, f.Read(f.composeFile()))
 	}
 	return project
 }
@@ -182,3 +183,5 @@ func (f *Folder) WantHidden(values ...string) {
 		f.t.Fatalf("%v", err)
 	}
 }
+
+func (f *Folder) composeFile() string { return cmp.Or(f.Conversion.ComposeFile, model.DefaultFile) }

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"dekube/pkg/model"
 	"dekube/pkg/report"
 	"dekube/pkg/run"
 	"dekube/pkg/source"
@@ -22,8 +21,8 @@ import (
 type conversion struct {
 	app *App
 	run.Conversion
-	target, format, extensionsDir string
-	dryRun                        bool
+	format string
+	dryRun bool
 }
 
 var reportFormats = []string{"text", "json", "mermaid"}
@@ -33,11 +32,12 @@ func (a *App) conversionFlags(cmd *cobra.Command) *conversion {
 	c := &conversion{app: a}
 	flags := cmd.Flags()
 	flags.StringVar(&c.OutputDir, "output-dir", ".", "folder to write the project to")
-	flags.StringVar(&c.ComposeFile, "compose-file", model.DefaultFile, "name of the Compose file")
-	flags.StringVar(&c.extensionsDir, "extensions-dir", "", "folder of Starlark extensions (*.star)")
-	flags.StringVar(&c.target, "target", "compose", "what runs the project: "+strings.Join(a.targetNames(), " or "))
+	flags.StringVar(&c.ComposeFile, "compose-file", "", "name of the Compose file (default: compose_file in dekube.yaml, or compose.yml)")
+	flags.StringVar(&c.ExtensionsDir, "extensions-dir", "", "folder of Starlark extensions (*.star)")
+	flags.StringVar(&c.Target, "target", "", "what runs the project: "+strings.Join(a.targetNames(), " or ")+" (default compose)")
 	flags.StringSliceVar(&c.Publish, "publish", nil, "publish a Service's ports on this machine, as SERVICE[:PORT] (repeatable)")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "show the changes as a diff, with Secret values masked, and write nothing")
+	flags.BoolVar(&c.Check, "check", false, "write nothing, and fail if a file for git would change")
 	flags.BoolVar(&c.Strict, "strict", false, "fail, and write nothing, if any behaviour would be lost")
 	flags.BoolVar(&c.Force, "force", false, "overwrite files that dekube did not write, or that were edited")
 	flags.StringVar(&c.format, "report", "text", "format of the report: "+strings.Join(reportFormats, ", "))
@@ -51,10 +51,7 @@ func (c *conversion) convert(cmd *cobra.Command, from source.Source) error {
 	if !slices.Contains(reportFormats, c.format) {
 		return fmt.Errorf("--report %q: use one of %s", c.format, strings.Join(reportFormats, ", "))
 	}
-	var err error
-	if c.Pipeline, err = c.app.pipeline(c.target, c.extensionsDir); err != nil {
-		return err
-	}
+	c.Pipelines = c.app.pipeline
 	c.Source, c.Stdin, c.Stderr = from, c.app.Stdin, c.app.Stderr
 	if c.dryRun {
 		if c.Diff = c.app.Stdout; c.format != "text" {

@@ -5,10 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dekube/pkg/source"
-	"dekube/pkg/source/files"
-	"dekube/pkg/source/helmfile"
-	"dekube/pkg/source/kustomize"
+	"dekube/pkg/config"
+	"dekube/pkg/source/listed"
 )
 
 func (a *App) convertCommand() *cobra.Command {
@@ -18,7 +16,9 @@ func (a *App) convertCommand() *cobra.Command {
 		Long: `Convert manifests, a kustomization or a helmfile to a Compose project. The inputs may be combined.
 
 Of a folder, every .yaml, .yml and .json file is read, at any depth, except in hidden folders.
-A malformed file is skipped, the rest is written, and the exit code is 3.`,
+A malformed file is skipped, the rest is written, and the exit code is 3.
+
+With no input, it converts again from the sources in dekube.yaml.`,
 		Example: `  # A folder of manifests
   kubectl dekube convert -f k8s/ --output-dir local
 
@@ -38,36 +38,33 @@ A malformed file is skipped, the rest is written, and the exit code is 3.`,
 		},
 	}
 	var (
-		input          source.Joined
-		paths, folders []string
-		kustomization  kustomize.Source
-		releases       helmfile.Source
+		paths, folders          []string
+		kustomization, releases config.Source
+		namespace               string
 	)
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&paths, "filename", "f", nil, "a file or folder of manifests, or - for standard input (repeatable)")
 	flags.StringArrayVar(&folders, "from-dir", nil, "a folder of manifests (repeatable)")
-	flags.StringVarP(&kustomization.Dir, "kustomize", "k", "", "a folder with a kustomization to build")
-	flags.StringVar(&releases.Dir, "helmfile-dir", "", "a folder with a helmfile, which your own helmfile program renders")
+	flags.StringVarP(&kustomization.Kustomize, "kustomize", "k", "", "a folder with a kustomization to build")
+	flags.StringVar(&releases.Helmfile, "helmfile-dir", "", "a folder with a helmfile, which your own helmfile program renders")
 	flags.StringVarP(&releases.Environment, "environment", "e", "", "the helmfile's environment")
-	flags.StringVarP(&input.Namespace, "namespace", "n", "", "namespace of the objects that name none")
+	flags.StringVarP(&namespace, "namespace", "n", "", "namespace of the objects that name none")
 	conversion := a.conversionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := checkNamespace(input.Namespace); err != nil {
+		if err := checkNamespace(namespace); err != nil {
 			return err
 		}
-		if releases.Dir != "" {
-			input.Sources = append(input.Sources, releases)
-		} else if releases.Environment != "" {
+		if releases.Helmfile == "" && releases.Environment != "" {
 			return errors.New("-e chooses the environment of a helmfile: add --helmfile-dir")
 		}
-		if kustomization.Dir != "" {
-			input.Sources = append(input.Sources, kustomization)
+		var input listed.Source
+		for _, entry := range []config.Source{releases, kustomization, {Manifests: append(folders, paths...)}} {
+			if entry.Namespace = namespace; entry.Helmfile+entry.Kustomize != "" || len(entry.Manifests) > 0 {
+				input.Given = append(input.Given, entry)
+			}
 		}
-		if paths = append(folders, paths...); len(paths) > 0 {
-			input.Sources = append(input.Sources, files.Source{Paths: paths})
-		}
-		if len(input.Sources) == 0 {
-			return errors.New("name the input with -f, --from-dir, -k or --helmfile-dir")
+		if input.Repeats() && namespace != "" {
+			return errors.New("-n needs an input: name it with -f, --from-dir, -k or --helmfile-dir, or change sources in dekube.yaml")
 		}
 		return conversion.convert(cmd, input)
 	}

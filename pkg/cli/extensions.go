@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +22,7 @@ import (
 
 // pipeline gives a target's steps, with the extensions in a folder if one is named.
 func (a *App) pipeline(target, extensionsDir string) (*convert.Pipeline, error) {
-	pipeline := a.Targets[target]
+	pipeline := a.Targets[cmp.Or(target, "compose")]
 	if pipeline == nil {
 		return nil, fmt.Errorf("--target %q: use %s", target, strings.Join(a.targetNames(), " or "))
 	}

@@ -21,8 +21,8 @@ const FileName = "dekube.yaml"
 
 // Config is the content of dekube.yaml, with defaults filled in. A conversion only reads it.
 type Config struct {
-	Name            string               `yaml:"name"`
-	VolumeRoot      string               `yaml:"volume_root"`
+	Layout          `yaml:",inline"`
+	Sources         []Source             `yaml:"sources"`
 	Volumes         map[string]Volume    `yaml:"volumes"`
 	Exclude         Patterns             `yaml:"exclude"`
 	Replacements    Replacements         `yaml:"replacements"`
@@ -46,6 +46,9 @@ type Config struct {
 	FirstRun bool `yaml:"-"`
 	// File names dekube.yaml in messages.
 	File string `yaml:"-"`
+
+	// Written is the part of Layout that the file itself sets.
+	Written Layout `yaml:"-"`
 
 	root *yaml.Node
 }
@@ -91,7 +94,7 @@ func match(pattern, name string) (bool, error) {
 // Default returns the configuration of a first run.
 func Default() *Config {
 	return &Config{
-		VolumeRoot:      "./data",
+		Layout:          Layout{VolumeRoot: "./data", SecretsRoot: "./secrets", ComposeFile: "compose.yml"},
 		InferNamespaces: true,
 		BindAddress:     "127.0.0.1",
 		HelperImages: HelperImages{

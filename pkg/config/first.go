@@ -15,16 +15,17 @@ const preamble = `# Settings for dekube. It wrote this file once and only reads 
 
 // FirstFile gives the dekube.yaml that a first run writes, with what the conversion has chosen.
 func (c *Config) FirstFile(volumes map[string]Volume, exclude Patterns) ([]byte, error) {
+	usual := Default()
 	out := bytes.NewBufferString(preamble)
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	err := encoder.Encode(struct {
-		Name        string            `yaml:"name"`
-		VolumeRoot  string            `yaml:"volume_root"`
+		Layout      `yaml:",inline"`
+		Sources     []Source          `yaml:"sources,omitempty"`
 		Volumes     map[string]Volume `yaml:"volumes,omitempty"`
 		Exclude     Patterns          `yaml:"exclude,omitempty"`
 		AllowEgress *bool             `yaml:"allow_egress,omitempty"`
-	}{c.Name, c.VolumeRoot, volumes, exclude, c.AllowEgress})
+	}{c.Without(Layout{SecretsRoot: usual.SecretsRoot, ComposeFile: usual.ComposeFile}), c.Sources, volumes, exclude, c.AllowEgress})
 	return out.Bytes(), err
 }
 

@@ -7,6 +7,8 @@ import (
 	"io"
 	"maps"
 	"net/netip"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,7 +71,11 @@ func Parse(data []byte, file string, r *report.Report) (*Config, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
-	c.VolumeRoot = explicit(c.VolumeRoot)
+	c.VolumeRoot, c.SecretsRoot = explicit(c.VolumeRoot), explicit(c.SecretsRoot)
+	_ = root.Decode(&c.Written) // It has been decoded once already.
+	if c.Written.VolumeRoot != "" {
+		c.Written.VolumeRoot = c.VolumeRoot
+	}
 	return c, nil
 }
 
@@ -125,6 +131,7 @@ func setDefault(mapping *yaml.Node, keys []string, line int, value *yaml.Node) {
 
 var (
 	projectName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
+	plainPath   = regexp.MustCompile(`^[\w./-]+$`)
 	serviceName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]*$`)
 )
 
@@ -140,6 +147,16 @@ func (c *Config) validate() error {
 	}
 	require(c.Name == "" || projectName.MatchString(c.Name), "use lower-case letters, digits, dashes and underscores, as Compose requires", "name")
 	require(c.VolumeRoot != "", "give a folder, such as ./data", "volume_root")
+	secrets := c.SecretsFolder()
+	top, _, _ := strings.Cut(secrets, "/")
+	require(filepath.IsLocal(secrets) && !slices.Contains([]string{".", "~", "configmaps", ".dekube"}, top) && plainPath.MatchString(secrets) &&
+		!strings.HasPrefix(path.Clean(c.VolumeRoot)+"/", secrets+"/"), "give a folder of its own inside the output folder, with a plain name such as ./secrets", "secrets_root")
+	if err := CheckComposeFile(c.ComposeFile); err != nil {
+		require(false, err.Error(), "compose_file")
+	}
+	for i, s := range c.Sources {
+		require(s.fault() == "", fmt.Sprintf("entry %d: %s", i+1, s.fault()), "sources")
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Volumes)) {
 		// A misspelt host_path would otherwise move the claim to an empty named volume.
 		for _, key := range slices.Sorted(maps.Keys(c.Volumes[name].Settings)) {

@@ -79,6 +79,12 @@ func compareKeys(t *testing.T, at string, schema *jsonschema.Schema, value refle
 	}
 	for field, inner := range value.Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if field.Anonymous {
+			for field, inner := range inner.Fields() {
+				key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+				compareSchema(t, at+"."+key, schema.Properties[key], inner)
+			}
+		}
 		if property := schema.Properties[key]; property != nil {
 			if property.Description == "" {
 				t.Errorf("%s.%s has no description", at, key)

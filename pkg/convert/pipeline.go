@@ -48,8 +48,8 @@ type Input struct {
 	Report  *report.Report
 	// Secrets gets the values of all Secrets, and any other value that must not be shown.
 	Secrets *redact.Index
-	// ComposeFile is the name of the Compose file.
-	ComposeFile string
+	// Releases are in the order in which they are installed.
+	Releases []*manifest.Release
 	// ChartVersion is set if the objects come from a chart.
 	ChartVersion string
 }
@@ -82,7 +82,7 @@ type conversion struct {
 
 // Run converts.
 func (p *Pipeline) Run(in Input) (_ *Result, err error) {
-	project := model.NewProject(in.Config.Name, in.ComposeFile)
+	project := model.NewProject(in.Config.Name, in.Config.ComposeFile)
 	c := &conversion{
 		Pipeline: p, Input: in, taken: map[*manifest.Object]bool{}, indexed: map[*manifest.Object]bool{},
 		draft: &plugin.Draft{Project: project, Objects: in.Objects, Config: in.Config, Report: in.Report, Secrets: in.Secrets},
@@ -215,6 +215,7 @@ func (c *conversion) transform() error {
 		}
 	}
 	c.indexSecrets()
+	c.draft.Project.MoveSecrets(c.Config.SecretsFolder())
 	// A transform may have added the first route.
 	if err := startProxy(); err != nil || !started {
 		return err

@@ -88,6 +88,7 @@ func (e *editing) edit(o *manifest.Object) error {
 		for _, f := range result.Failures {
 			e.failures = append(e.failures, failure{f, o})
 		}
+		edited.Release = o.Release
 		e.objects.Put(edited)
 		return nil
 	}

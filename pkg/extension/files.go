@@ -32,7 +32,7 @@ func (s *session) showFiles() (starlark.Value, error) {
 	}
 	return script.NewTable(names, func(name string) starlark.Value {
 		text := string(s.Project.Files[name].Data)
-		if model.IsPrivate(name) {
+		if s.Project.IsPrivate(name) {
 			s.secrets.expose(text)
 		}
 		return starlark.String(text)
@@ -81,7 +81,7 @@ func (s *session) writeFile(name, text string) error {
 		rest == "", rest[0] == '.', rest[0] == '_':
 		return errors.New("a new file needs a plain path in configmaps/ or secrets/, such as configmaps/web/extra.conf")
 	}
-	if !model.IsPrivate(name) && s.secrets.holdsLong(text, string(file.Data)) {
+	if !s.Project.IsPrivate(name) && s.secrets.holdsLong(text, string(file.Data)) {
 		return errors.New("it would hold a value from a Secret: write it under secrets/, and mount that")
 	}
 	s.Project.Files[name] = model.File{Data: []byte(text), Mode: cmp.Or(file.Mode, 0o644)}

@@ -26,7 +26,7 @@ spec:
 
 func convert(t *testing.T, settings string) (out string, summary *report.Summary, err error) {
 	out = sourcetest.Folder(t, map[string]string{"dekube.yaml": "allow_egress: false\n" + settings, "pod.yaml": pod})
-	conversion := run.Conversion{Source: files.Source{Paths: []string{out}}, Pipeline: builtin.Compose(), OutputDir: out, ComposeFile: "compose.yml"}
+	conversion := run.Conversion{Source: files.Source{Paths: []string{out}}, Pipeline: builtin.Compose(), OutputDir: out}
 	summary, err = conversion.Do(t.Context())
 	return out, summary, err
 }

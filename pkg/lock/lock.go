@@ -4,10 +4,12 @@ package lock
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"regexp"
 
 	"gopkg.in/yaml.v3"
+
+	"dekube/pkg/config"
 )
 
 // FileName is the name of the file in the output folder.
@@ -21,29 +23,44 @@ const preamble = "# Written by dekube. Commit it: it keeps names, folders and ad
 // Lock is the content of the file. Stages read and update it, and a run that writes its output saves it.
 type Lock struct {
 	Version int `yaml:"version"`
+	// Layout holds what dekube has picked where dekube.yaml is silent.
+	config.Layout `yaml:",inline"`
+	// Input is what the last run was given.
+	Input `yaml:",inline"`
+	// Claims says where each claim's data is, by namespace/name. An entry outlives its claim, so that
+	// no other is given the data.
+	Claims map[string]Claim `yaml:"claims,omitempty"`
 	// Services gives the service of each container whose name must not change, by namespace/workload/container.
 	Services map[string]string `yaml:"services,omitempty"`
 	// Addresses gives the fixed address of each pod and Service.
 	Addresses map[string]string `yaml:"addresses,omitempty"`
+	// Files gives a digest of each generated file that goes in git, by which a clone knows it as ours.
+	Files map[string]string `yaml:"files,omitempty"`
 
+	// Fresh is set if the folder has no lock yet. Merged is set if git has left both sides of a merge in it.
+	Fresh, Merged bool `yaml:"-"`
 	// Upgraded is set for a project that has been converted before, by a release that wrote no lock.
 	Upgraded bool `yaml:"-"`
 }
 
 // New returns the lock of a first run.
 func New() *Lock {
-	return &Lock{Version: Version, Services: map[string]string{}, Addresses: map[string]string{}}
+	return &Lock{Version: Version, Claims: map[string]Claim{}, Services: map[string]string{}, Addresses: map[string]string{}}
 }
 
-// Parse reads the file. No data gives an empty lock.
+var conflict = regexp.MustCompile(`(?ms)^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n`)
+
+// Parse reads the file. No data gives an empty lock. Of a merge conflict, it keeps the entries of both sides.
 func Parse(data []byte) (*Lock, error) {
 	l := New()
-	err := yaml.Unmarshal(data, l)
+	l.Fresh, l.Merged = data == nil, conflict.Match(data)
+	err := yaml.Unmarshal(conflict.ReplaceAll(data, []byte("$theirs")), l)
+	if l.Merged && err == nil {
+		err = yaml.Unmarshal(conflict.ReplaceAll(data, []byte("$ours")), l)
+	}
 	switch {
 	case l.Version > Version:
 		return nil, fmt.Errorf("it has format version %d, and this release reads up to %d: upgrade dekube", l.Version, Version)
-	case bytes.Contains(data, []byte("\n<<<<<<< ")):
-		return nil, errors.New("it has a merge conflict: keep the lines of both sides, and convert again")
 	case err != nil:
 		return nil, fmt.Errorf("it is damaged (%w): restore it from git", err)
 	}
@@ -58,4 +75,14 @@ func (l *Lock) Bytes() ([]byte, error) {
 	encoder.SetIndent(2)
 	err := encoder.Encode(l)
 	return out.Bytes(), err
+}
+
+// Claim is what is remembered of one.
+type Claim struct {
+	// Name is that of the claim's folder or volume, unless dekube.yaml gives another.
+	Name string `yaml:"name" json:"name"`
+	// Key is the entry under volumes in dekube.yaml that the claim has through its template, if any.
+	Key string `yaml:"key,omitempty" json:"key"`
+	// Folders are all that the claim has had.
+	Folders []string `yaml:"folders,omitempty,flow"`
 }

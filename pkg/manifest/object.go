@@ -27,6 +27,8 @@ type Object struct {
 	// File and Line say where the object comes from. Line is 0 where there is none.
 	File string
 	Line int
+	// Release is set for an object that a chart has made.
+	Release *Release
 	// Value points to the object as its k8s.io/api type, for the kinds that conversion knows, such
 	// as *appsv1.Deployment. It is nil for other kinds: use Decode. A Secret's stringData is
 	// already merged into its data.

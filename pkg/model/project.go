@@ -4,6 +4,7 @@ package model
 import (
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +14,8 @@ import (
 // The folders of the output that hold generated files.
 const (
 	ConfigMapsFolder = "configmaps"
-	// SecretsFolder is closed to other users of the machine, and hidden from git.
+	// SecretsFolder is closed to other users of the machine, and hidden from git. Targets and transforms
+	// know it by this name, and Project.MoveSecrets then gives it the one in dekube.yaml.
 	SecretsFolder = "secrets"
 	// SupportFolder holds the scripts and settings of helper services.
 	SupportFolder = ".dekube"
@@ -32,8 +34,10 @@ const ScratchPrefix = "emptydir."
 type Project struct {
 	Name string
 	// File is the name of the Compose file.
-	File     string
-	Services map[string]*Service
+	File string
+	// SecretsFolder is where the private files are.
+	SecretsFolder string
+	Services      map[string]*Service
 	// Volumes holds the settings of each named volume. They may be nil.
 	Volumes  map[string]map[string]any
 	Networks map[string]*Network
@@ -82,13 +86,14 @@ type File struct {
 // NewProject returns an empty project.
 func NewProject(name, file string) *Project {
 	return &Project{
-		Name:      name,
-		File:      file,
-		Services:  map[string]*Service{},
-		Volumes:   map[string]map[string]any{},
-		Networks:  map[string]*Network{},
-		hostPorts: map[hostPort]bool{},
-		Files:     map[string]File{},
+		Name:          name,
+		File:          file,
+		SecretsFolder: SecretsFolder,
+		Services:      map[string]*Service{},
+		Volumes:       map[string]map[string]any{},
+		Networks:      map[string]*Network{},
+		hostPorts:     map[hostPort]bool{},
+		Files:         map[string]File{},
 	}
 }
 
@@ -143,9 +148,38 @@ func (p *Project) AddFile(path string, data []byte) (source string) {
 	return "./" + path
 }
 
-// IsPrivate tells whether a file of the project is in a folder that other users and git do not see.
-func IsPrivate(name string) bool {
-	return strings.HasPrefix(name, SecretsFolder+"/") || strings.HasPrefix(name, StateFolder+"/")
+// IsPrivate tells whether a file is in a folder that other users and git do not see.
+func (p *Project) IsPrivate(name string) bool { return strings.HasPrefix(name, p.SecretsFolder+"/") }
+
+// MoveSecrets renames the folder of private files, in the mounts too.
+func (p *Project) MoveSecrets(folder string) {
+	if folder == p.SecretsFolder {
+		return
+	}
+	files, ours := map[string]File{}, map[string]bool{}
+	for name, file := range p.Files {
+		if p.IsPrivate(name) {
+			for above := name; above != p.SecretsFolder; above = path.Dir(above) {
+				ours["./"+above] = true
+			}
+			name = folder + name[len(p.SecretsFolder):]
+		}
+		files[name] = file
+	}
+	move := func(source *string) {
+		if ours[*source] {
+			*source = "./" + folder + (*source)[len("./"+p.SecretsFolder):]
+		}
+	}
+	for _, service := range p.Services {
+		for i := range service.Volumes {
+			move(&service.Volumes[i].Source)
+		}
+		for i := range service.Configs {
+			move(&service.Configs[i].Source)
+		}
+	}
+	p.Files, p.SecretsFolder = files, folder
 }
 
 // FilesUnder lists the files at a path, or below it, given the sorted paths of all.

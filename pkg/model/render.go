@@ -24,9 +24,9 @@ const Preamble = "# Written by dekube. To change it, edit dekube.yaml and conver
 
 // SecretWriter keeps the private part of a service out of the Compose file.
 type SecretWriter interface {
-	// WriteSecrets gives the files that hold the keys of private, a part of the named service, and
+	// WriteSecrets gives the files, under a folder, that hold the keys of private, a part of the named service, and
 	// refers to them from public, the rest of it. It is called side by side.
-	WriteSecrets(service string, public, private *yaml.Node) (map[string]File, error)
+	WriteSecrets(folder, service string, public, private *yaml.Node) (map[string]File, error)
 }
 
 // Render gives the Compose file, under its name, and all the project's other files. Whatever a
@@ -41,7 +41,7 @@ func (p *Project) Render(secrets *redact.Index, writer SecretWriter) (map[string
 			service := p.Services[name]
 			public := service.Tree()
 			if private := service.takePrivate(public, secrets); len(private.Content) > 0 {
-				if kept[i], err = writer.WriteSecrets(name, public, private); err != nil {
+				if kept[i], err = writer.WriteSecrets(p.SecretsFolder, name, public, private); err != nil {
 					return err
 				}
 			}

@@ -22,6 +22,9 @@ import (
 // in place before any file that holds one of its passwords. Then come only renames, which are
 // undone if one fails.
 func (p *Plan) Apply(ctx context.Context) error {
+	if err := p.applyIgnores(); err != nil {
+		return p.folder.explain(err)
+	}
 	if err := p.apply(ctx); err != nil {
 		return p.folder.explain(err)
 	}
@@ -40,7 +43,7 @@ func (p *Plan) apply(ctx context.Context) error {
 		return err
 	}
 	return transact(f.dir, stagingFolder, func(t *transaction) error {
-		if err := t.closeFolders(p.next); err != nil {
+		if err := t.closeFolders(p.next, p.content.SecretsFolder); err != nil {
 			return err
 		}
 		if len(p.writes)+len(p.removals) == 0 && bytes.Equal(state, f.savedState) && bytes.Equal(final, f.ledger.saved) {
@@ -115,10 +118,10 @@ func (p *Plan) stageFiles(ctx context.Context, t *transaction, transition, final
 }
 
 // closeFolders makes the private folders, and closes them again if a copy has opened them.
-func (t *transaction) closeFolders(next *ledger) error {
+func (t *transaction) closeFolders(next *ledger, secrets string) error {
 	private := []string{model.StateFolder}
-	if next.Files[model.SecretsFolder+"/.gitignore"] != nil {
-		private = append(private, model.SecretsFolder)
+	if next.Files[secrets+"/.gitignore"] != nil {
+		private = append(private, secrets)
 	}
 	for _, name := range private {
 		if err := t.makeFolder(name); err != nil {

@@ -1,7 +1,9 @@
 package output
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -9,6 +11,7 @@ import (
 	"strings"
 
 	"dekube/pkg/config"
+	"dekube/pkg/model"
 )
 
 // refuseLinks checks the way to each mounted folder that lies in the output folder. Docker would
@@ -45,19 +48,14 @@ func (f *Folder) makeDataFolders(volumeRoot string, folders []string) {
 
 // makeVolumeRoot tells whether the root is closed to other users.
 func (f *Folder) makeVolumeRoot(volumeRoot string) (closed bool) {
+	_, missing := os.Lstat(f.source(volumeRoot))
 	dir := f.makeIfMissing(volumeRoot, 0o700)
 	info, err := os.Lstat(dir)
 	if err != nil || !info.IsDir() {
 		return false
 	}
-	// A root that holds the output folder is not ours to hide from git.
-	here, _ := filepath.Abs(f.dir)
-	root, _ := filepath.Abs(dir)
-	if !strings.HasPrefix(here+string(filepath.Separator), root+string(filepath.Separator)) {
-		if file, err := os.OpenFile(filepath.Join(dir, ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644); err == nil {
-			_, _ = file.WriteString(ignoreAll)
-			_ = file.Close()
-		}
+	if missing != nil { // One that was there may hold the user's own files.
+		_ = WriteFiles(dir, map[string]model.File{".gitignore": {Data: []byte(ignoreAll), Mode: 0o644}})
 	}
 	return info.Mode().Perm()&0o077 == 0
 }
@@ -65,10 +63,7 @@ func (f *Folder) makeVolumeRoot(volumeRoot string) (closed bool) {
 // makeIfMissing returns the folder's path on this machine, or "" if it is in a home folder that
 // only Compose resolves.
 func (f *Folder) makeIfMissing(source string, mode os.FileMode) string {
-	dir := filepath.FromSlash(source)
-	if !filepath.IsAbs(dir) {
-		dir = f.path(source)
-	}
+	dir := f.source(source)
 	if strings.HasPrefix(source, "~") {
 		return ""
 	}
@@ -76,4 +71,23 @@ func (f *Folder) makeIfMissing(source string, mode os.FileMode) string {
 		_ = os.Chmod(dir, mode)
 	}
 	return dir
+}
+
+// source gives the path on this machine of the source of a bind mount.
+func (f *Folder) source(source string) string {
+	if dir := filepath.FromSlash(source); filepath.IsAbs(dir) {
+		return dir
+	}
+	return f.path(source)
+}
+
+// HasData tells whether the source of a bind mount holds anything, or may: a container's user can
+// close it to ours.
+func (f *Folder) HasData(source string) bool {
+	dir, err := os.Open(f.source(source))
+	if err == nil {
+		defer dir.Close()
+		_, err = dir.Readdirnames(1)
+	}
+	return strings.HasPrefix(source, "~") || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.EOF)
 }

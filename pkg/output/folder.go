@@ -89,8 +89,10 @@ func (f *Folder) load(ctx context.Context, readOnly bool, messages io.Writer) (e
 		return fmt.Errorf("%s: %w", f.path(lock.FileName), err)
 	}
 	f.Lock.Upgraded = data == nil && f.savedState != nil
-	f.ledger, err = readLedger(f.dir)
-	return err
+	if f.ledger, err = readLedger(f.dir); err != nil {
+		return err
+	}
+	return f.adoptLocked()
 }
 
 // explain adds the remedy to a failure of the file system.

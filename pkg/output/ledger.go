@@ -1,7 +1,6 @@
 package output
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -13,6 +12,7 @@ import (
 	"sync"
 
 	"dekube/pkg/config"
+	"dekube/pkg/lock"
 	"dekube/pkg/model"
 )
 
@@ -74,6 +74,7 @@ type Recognizer struct {
 
 type outputFolder struct {
 	ledger *ledger
+	lock   *lock.Lock
 	// cloned is set for output that came through git, without its state.
 	cloned bool
 }
@@ -84,7 +85,7 @@ func (r *Recognizer) IsOutput(path string) bool {
 	if err != nil {
 		return false
 	}
-	if name := filepath.Base(path); name == config.FileName || name == model.SupportFolder {
+	if name := filepath.Base(path); name == config.FileName || name == lock.FileName || name == model.SupportFolder {
 		return true
 	}
 	r.mu.Lock()
@@ -92,7 +93,7 @@ func (r *Recognizer) IsOutput(path string) bool {
 	for below, dir := path, filepath.Dir(path); dir != below; below, dir = dir, filepath.Dir(dir) {
 		folder := r.folder(dir)
 		name := filepath.ToSlash(strings.TrimLeft(path[len(dir):], string(filepath.Separator)))
-		if folder.ledger.Files[name] != nil || "./"+name == folder.ledger.VolumeRoot || folder.ledger.VolumeRoot == filepath.ToSlash(path) ||
+		if folder.ledger.Files[name] != nil || folder.lock.Files[name] != "" || "./"+name == folder.ledger.VolumeRoot || folder.ledger.VolumeRoot == filepath.ToSlash(path) ||
 			folder.cloned && strings.HasPrefix(name, model.ConfigMapsFolder+"/") && strings.Count(name, "/") > 1 {
 			return true
 		}
@@ -106,21 +107,26 @@ func (r *Recognizer) folder(dir string) *outputFolder {
 		if err != nil {
 			l = &ledger{} // Another user's, or one that its own next run will complain of.
 		}
+		data, _ := readIfThere(filepath.Join(dir, lock.FileName))
+		locked, err := lock.Parse(data)
+		if err != nil {
+			locked = lock.New()
+		}
 		if r.folders == nil {
 			r.folders = map[string]*outputFolder{}
 		}
-		r.folders[dir] = &outputFolder{ledger: l, cloned: l.saved == nil && hasOurComposeFile(dir)}
+		r.folders[dir] = &outputFolder{ledger: l, lock: locked, cloned: l.saved == nil && hasOurComposeFile(filepath.Join(dir, model.DefaultFile))}
 	}
 	return r.folders[dir]
 }
 
-func hasOurComposeFile(dir string) bool {
-	file, err := os.Open(filepath.Join(dir, model.DefaultFile))
+func hasOurComposeFile(path string) bool {
+	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer func() { _ = file.Close() }()
-	start := make([]byte, len(model.Preamble))
+	start := make([]byte, len(model.Preamble)-1) // Git may have changed the line's end.
 	_, err = io.ReadFull(file, start)
-	return err == nil && bytes.Equal(start, []byte(model.Preamble))
+	return err == nil && strings.HasPrefix(model.Preamble, string(start))
 }

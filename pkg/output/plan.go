@@ -23,6 +23,10 @@ import (
 type Content struct {
 	// Files are by slash-separated path.
 	Files map[string]model.File
+	// SecretsFolder holds the private ones.
+	SecretsFolder string
+	// Claims lists every folder that a claim has ever had.
+	Claims []string
 	// FirstConfig is the dekube.yaml to write, on a first run.
 	FirstConfig []byte
 	// VolumeRoot and DataFolders are sources of bind mounts. They are made if they are missing.
@@ -39,7 +43,9 @@ type Plan struct {
 	writes    []change
 	removals  []change
 	unchanged int
-	next      *ledger
+	// ignores are the changes to .gitignore and .dockerignore files, which may be above the folder.
+	ignores []change
+	next    *ledger
 }
 
 type change struct {
@@ -49,6 +55,8 @@ type change struct {
 	file model.File
 	// replaces is set if something is at the path.
 	replaces bool
+	// oldMode is the mode of what is there.
+	oldMode fs.FileMode
 }
 
 const ignoreAll = "# Written by dekube: nothing here belongs in git.\n*\n"
@@ -60,22 +68,20 @@ func (f *Folder) Plan(content Content, force bool) (*Plan, error) {
 		return nil, err
 	}
 	files := maps.Clone(content.Files)
-	locked, err := f.Lock.Bytes()
-	if err != nil {
-		return nil, err
-	}
-	files[lock.FileName] = model.File{Data: locked, Mode: 0o644}
 	for name := range content.Files {
-		if !filepath.IsLocal(name) || name != path.Clean(name) || name == config.FileName || strings.HasPrefix(name+"/", model.StateFolder+"/") {
+		if !filepath.IsLocal(name) || name != path.Clean(name) || name == config.FileName || name == lock.FileName || strings.HasPrefix(name+"/", model.StateFolder+"/") {
 			return nil, fmt.Errorf("refusing to write %q: it is not a path that a generated file may have", name)
 		}
-		if model.IsPrivate(name) {
-			files[model.SecretsFolder+"/.gitignore"] = model.File{Data: []byte(ignoreAll), Mode: 0o644}
+		if content.private(name) {
+			files[content.SecretsFolder+"/.gitignore"] = model.File{Data: []byte(ignoreAll), Mode: 0o644}
 		}
 	}
 	p := &Plan{folder: f, content: content, next: &ledger{Version: ledgerVersion, Files: map[string][]string{}}}
 	if len(content.DataFolders) > 0 || f.ledger.VolumeRoot == content.VolumeRoot {
 		p.next.VolumeRoot = content.VolumeRoot
+	}
+	if err := p.checkSecretsFolder(files); err != nil {
+		return nil, err
 	}
 	var conflicts []string
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -104,6 +110,9 @@ func (f *Folder) Plan(content Content, force bool) (*Plan, error) {
 			"Move your changes to %s (overrides, replacements) or choose another --output-dir; --force overwrites them",
 			f.dir, strings.Join(conflicts, "\n  "), config.FileName)
 	}
+	if err := errors.Join(p.planLock(files), p.planIgnores()); err != nil {
+		return nil, err
+	}
 	if content.FirstConfig != nil {
 		p.writes = append(p.writes, change{name: config.FileName, file: model.File{Data: content.FirstConfig, Mode: 0o644}})
 	}
@@ -131,6 +140,7 @@ func (p *Plan) planWrite(name string, file model.File) (conflicts []string, err 
 		if c.old, err = os.ReadFile(p.folder.path(name)); err != nil {
 			return nil, err
 		}
+		c.oldMode = info.Mode()
 		same := !file.Mode.IsDir() && bytes.Equal(c.old, file.Data)
 		if same && (info.Mode().Perm() == file.Mode.Perm() || runtime.GOOS == "windows") {
 			p.unchanged++
@@ -166,14 +176,19 @@ func (p *Plan) planRemoval(name string) (conflicts []string, err error) {
 
 // conflict says why a file with this content is not ours to replace, if it is not.
 func (f *Folder) conflict(name string, content []byte) []string {
+	// Git may have given the file Windows' line ends. A power cut leaves empty files.
+	forms := []string{digest(model.File{Data: content}), digest(model.File{Data: withLF(content)})}
 	switch known := f.ledger.Files[name]; {
 	case known == nil:
 		return []string{name + " was not written by dekube"}
-	case len(content) > 0 && !slices.Contains(known, digest(model.File{Data: content})): // A power cut leaves empty files.
+	case len(content) == 0, f.Lock.Merged && f.Lock.Files[name] != "":
+	case !slices.Contains(known, forms[0]) && !slices.Contains(known, forms[1]):
 		return []string{name + " was edited"}
 	}
 	return nil
 }
+
+func withLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
 
 // onlyOursBelow checks a folder that stands where a file belongs.
 func (f *Folder) onlyOursBelow(name string) error {
@@ -216,7 +231,7 @@ func (f *Folder) inspect(name string) (fs.FileInfo, error) {
 // Files lists what the plan changes.
 func (p *Plan) Files() report.Files {
 	files := report.Files{Unchanged: p.unchanged}
-	for _, c := range p.writes {
+	for _, c := range slices.Concat(p.writes, p.ignores) {
 		files.Written = append(files.Written, c.name)
 	}
 	for _, c := range p.removals {

@@ -2,17 +2,17 @@
 package run
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"dekube/pkg/config"
 	"dekube/pkg/convert"
-	"dekube/pkg/manifest"
+	"dekube/pkg/lock"
 	"dekube/pkg/model"
 	"dekube/pkg/output"
 	"dekube/pkg/redact"
@@ -22,13 +22,16 @@ import (
 
 // Conversion is one run of a converting command.
 type Conversion struct {
-	Source   source.Source
-	Pipeline *convert.Pipeline
+	Source source.Source
+	// Pipeline is made by Pipelines, unless it is set.
+	Pipeline  *convert.Pipeline
+	Pipelines func(target, extensionsDir string) (*convert.Pipeline, error)
 
-	OutputDir   string
-	ComposeFile string
-	// Publish adds to publish in dekube.yaml.
-	Publish []string
+	OutputDir string
+	// Options have paths relative to the working folder. A run with no input remembers those that are empty.
+	lock.Options
+	// Check writes nothing, and fails if a file for git would change.
+	Check bool
 	// Strict fails the run if any behaviour would be lost.
 	Strict bool
 	// Force overwrites files that are not ours, or were edited.
@@ -86,15 +89,15 @@ func (e *maskedError) Error() string { return e.text }
 func (e *maskedError) Unwrap() error { return e.cause }
 
 func (r *running) do(ctx context.Context) (err error) {
-	if name := r.ComposeFile; name != filepath.Base(name) || !filepath.IsLocal(name) || name == config.FileName {
-		return fmt.Errorf("--compose-file %q: give a plain file name other than %s, and choose its folder with --output-dir", name, config.FileName)
+	if err := config.CheckComposeFile(cmp.Or(r.ComposeFile, model.DefaultFile)); err != nil {
+		return fmt.Errorf("--compose-file %q: %w", r.ComposeFile, err)
 	}
-	folder, err := output.Open(ctx, r.OutputDir, r.Diff != nil, r.Stderr)
+	folder, err := output.Open(ctx, r.OutputDir, !r.writes(), r.Stderr)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
-	in, notes, err := r.read(ctx, folder)
+	in, input, err := r.read(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -107,71 +110,60 @@ func (r *running) do(ctx context.Context) (err error) {
 	case r.Strict && r.report.Reaches(report.Warning):
 		return errors.New("--strict: some behaviour would be lost, so nothing was written")
 	}
-	r.describe(result, notes)
-	return r.write(ctx, folder, result, in.Config)
+	err = r.write(ctx, folder, result, in.Config, input)
+	r.describe(folder, result, input.Notes)
+	return err
 }
 
-func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.Input, notes []string, err error) {
-	cfg, err := output.ReadConfig(r.OutputDir, &r.report)
-	if err != nil {
-		return in, nil, err
-	}
-	cfg.Publish = append(cfg.Publish, r.Publish...)
-	env := source.Env{
-		State: folder.State, Report: &r.report,
-		IsOutput: new(output.Recognizer).IsOutput, Stdin: r.Stdin, Stderr: r.Stderr,
-		Outputs: []string{model.SecretsFolder + "/", model.SupportFolder + "/"},
-	}
-	if r.Diff == nil {
-		env.OutputDir = r.OutputDir
-	}
-	if root, inside := strings.CutPrefix(cfg.VolumeRoot, "./"); inside {
-		env.Outputs = append(env.Outputs, root+"/")
-	}
-	input, err := r.Source.Read(ctx, env)
-	if err != nil {
-		return in, nil, err
-	}
-	if len(input.Objects) > manifest.MaxObjects {
-		return in, nil, fmt.Errorf("the input has more than %d objects, which is the limit", manifest.MaxObjects)
-	}
-	cfg.Name = cmp.Or(cfg.Name, config.ProjectName(input.Name))
-	if input.Isolated {
-		cfg.AllowEgress = cmp.Or(cfg.AllowEgress, new(false))
-	}
-	manifest.FillNamespaces(input.Objects, cfg.InferNamespaces)
-	objects := manifest.NewSet()
-	r.names = make(map[string]bool, len(input.Objects))
-	for _, o := range input.Objects {
-		r.names[o.Name], r.names[o.Namespace] = true, true
-		if earlier := objects.Put(o); earlier != nil {
-			r.report.Add(duplicate, o.Subject(), "", "it replaces the one in %s", report.Subject{File: earlier.File, Line: earlier.Line})
-		}
-	}
-	return convert.Input{
-		Objects: objects, Config: cfg, State: folder.State, Lock: folder.Lock, Report: &r.report, Secrets: &r.secrets,
-		ComposeFile: r.ComposeFile, ChartVersion: input.ChartVersion,
-	}, input.Notes, nil
-}
+func (c *Conversion) writes() bool { return c.Diff == nil && !c.Check }
 
-func (r *running) write(ctx context.Context, folder *output.Folder, result *convert.Result, cfg *config.Config) (err error) {
+func (r *running) write(ctx context.Context, folder *output.Folder, result *convert.Result, cfg *config.Config, input *source.Input) (err error) {
 	project := result.Project
-	content := output.Content{FirstConfig: result.FirstConfig, VolumeRoot: cfg.VolumeRoot, DataFolders: project.DataFolders, ScratchFolders: project.ScratchFolders}
+	content := output.Content{
+		FirstConfig: result.FirstConfig, SecretsFolder: project.SecretsFolder,
+		VolumeRoot: cfg.VolumeRoot, DataFolders: project.DataFolders, ScratchFolders: project.ScratchFolders,
+	}
+	for _, claim := range folder.Lock.Claims {
+		content.Claims = append(content.Claims, claim.Folders...)
+	}
 	if content.Files, err = project.Render(&r.secrets, r.Pipeline.Target); err != nil {
 		return err
 	}
-	plan, err := folder.Plan(content, r.Force)
+	if input.Remember != nil {
+		if err := input.Remember(func(text string) bool { return shown(project, content.Files, text) }, &r.secrets); err != nil {
+			return err
+		}
+	}
+	plan, err := folder.Plan(content, r.Force || r.Check)
 	if err != nil {
 		return err
 	}
-	outcome := report.Written
-	if r.Diff != nil {
-		outcome, err = report.Planned, plan.Diff(r.Diff, &r.secrets)
-	} else {
-		err = plan.Apply(ctx)
+	outcome := report.Planned
+	switch {
+	case r.Diff != nil:
+		err = plan.Diff(r.Diff, &r.secrets)
+	case !r.Check:
+		outcome, err = report.Written, plan.Apply(ctx)
+		r.report.Notes = append(r.report.Notes, plan.Notes()...)
+	}
+	files := plan.Files()
+	if changed := plan.ForGit(); r.Check && len(changed) > 0 {
+		return fmt.Errorf("--check: converting would change these files, so convert again and commit them:\n  %s", strings.Join(changed, "\n  "))
+	} else if r.Check {
+		files = report.Files{Unchanged: files.Unchanged}
 	}
 	if err == nil {
-		r.summary.Outcome, r.summary.Files = outcome, plan.Files()
+		r.summary.Outcome, r.summary.Files = outcome, files
 	}
 	return err
+}
+
+// shown tells whether a text is in one of the files that go in git.
+func shown(project *model.Project, files map[string]model.File, text string) bool {
+	for name, file := range files {
+		if !project.IsPrivate(name) && (bytes.Contains(file.Data, []byte(text)) || bytes.Contains(file.Data, []byte(model.Escape(text)))) {
+			return true
+		}
+	}
+	return false
 }

@@ -105,7 +105,7 @@ func TestNothingIsMountedThroughALink(t *testing.T) {
 	pod := ct.Deployment("app", "volumes: [{name: d, persistentVolumeClaim: {claimName: rows}}, {name: e}]",
 		"volumeMounts: [{name: d, mountPath: /d}, {name: e, mountPath: /e}, {name: e, mountPath: /part, subPath: part}]")
 	for _, link := range []string{"data", "data/rows", ".dekube/state/pods", ".dekube/state/pods/app/e"} {
-		f := ct.New(t, "")
+		f := ct.New(t, "volume_root: ./data")
 		path := filepath.Join(f.Dir, link)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil || os.Symlink(t.TempDir(), path) != nil {
 			t.Fatal("cannot make the link", err)

@@ -3,14 +3,16 @@ package run
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"dekube/pkg/convert"
 	"dekube/pkg/model"
+	"dekube/pkg/output"
 	"dekube/pkg/report"
 )
 
 // describe fills in what the summary says about the project.
-func (r *running) describe(result *convert.Result, sourceNotes []string) {
+func (r *running) describe(folder *output.Folder, result *convert.Result, sourceNotes []string) {
 	s := r.summary
 	s.Project, s.Addresses, s.Notes = result.Project.Name, r.report.Addresses, slices.Concat(sourceNotes, r.report.Notes)
 	for _, name := range result.Project.ServiceNames() {
@@ -35,6 +37,16 @@ func (r *running) describe(result *convert.Result, sourceNotes []string) {
 		s.Next = append(s.Next, r.Pipeline.Target.Up(result.Project, &r.secrets))
 	}
 	s.Next = append(s.Next, r.report.Next...)
+	// The user's own Compose files or .env may be in the way of a bare command.
+	command := "docker compose"
+	for _, flag := range folder.ComposeFlags(result.Project) {
+		command += " " + model.ShellWord(flag)
+	}
+	for _, lines := range [][]string{s.Next, s.Notes} {
+		for i := range lines {
+			lines[i] = strings.ReplaceAll(lines[i], result.Project.Compose()+" ", command+" ")
+		}
+	}
 }
 
 func startsWithUp(s report.Service) bool {

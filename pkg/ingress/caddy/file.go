@@ -13,16 +13,18 @@ import (
 
 // file writes one Caddyfile, and the private files that it refers to.
 type file struct {
-	ctx         *ingress.Input
-	settings    settings
-	credentials map[*ingress.Route]sites.Credentials
-	published   map[int32]int32
+	// privateFiles gives the path of each, by its content.
+	privateFiles map[string]string
+	ctx          *ingress.Input
+	settings     settings
+	credentials  map[*ingress.Route]sites.Credentials
+	published    map[int32]int32
 	// shared is set for a file that goes into the user's own Caddy, whose global options are not ours.
 	shared bool
 
 	// public has the sites whose certificate comes from ACME.
-	public                                               map[*sites.Site]bool
-	usesLocalCA, usesSecrets, usesHTTP2, hasPrivateFiles bool
+	public                              map[*sites.Site]bool
+	usesLocalCA, usesSecrets, usesHTTP2 bool
 }
 
 func (f *file) fragment(all []*sites.Site) []byte {
@@ -139,10 +141,16 @@ func (f *file) rules(w *writer, site *sites.Site) {
 	w.block([]string{"route"}, func() { w.line("respond", "404") })
 }
 
-// private writes a file under secrets/, and returns its path.
+// private writes a file under secrets/, and returns its path. The name is a number, since the
+// Caddyfile must not depend on what the file holds.
 func (f *file) private(extension string, data []byte) string {
-	f.hasPrivateFiles = true
-	path := privateFolder + "/" + f.ctx.State.Digest(data) + extension
-	f.ctx.Project.AddFile(path, data)
-	return path
+	key := extension + string(data)
+	if f.privateFiles[key] == "" {
+		if f.privateFiles == nil {
+			f.privateFiles = map[string]string{}
+		}
+		f.privateFiles[key] = f.ctx.Project.SecretsFolder + privateFolder + "/" + strconv.Itoa(len(f.privateFiles)+1) + extension
+		f.ctx.Project.AddFile(f.privateFiles[key], data)
+	}
+	return f.privateFiles[key]
 }

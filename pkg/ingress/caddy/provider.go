@@ -11,7 +11,7 @@ const (
 	// workDir is where the container has the Caddyfile, and privateFolder beside it. Paths in the
 	// Caddyfile are relative, so it also validates in the output folder.
 	workDir       = "/etc/caddy"
-	privateFolder = model.SecretsFolder + "/_caddy"
+	privateFolder = "/_caddy"
 )
 
 type settings struct {
@@ -68,9 +68,10 @@ func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error 
 	}
 	f.published = p.proxy.Publish(ctx, routes)
 	ctx.Project.AddFile("Caddyfile", f.whole(all))
-	if f.hasPrivateFiles {
+	if len(f.privateFiles) > 0 {
 		proxy.WorkingDir = workDir
-		proxy.Mount(model.Mount{Source: "./" + privateFolder, Target: workDir + "/" + privateFolder, ReadOnly: true})
+		folder := ctx.Project.SecretsFolder + privateFolder
+		proxy.Mount(model.Mount{Source: "./" + folder, Target: workDir + "/" + folder, ReadOnly: true})
 	}
 	if f.usesLocalCA || len(f.public) > 0 {
 		volume := p.proxy.Name + "_data" // No claim's name has an underscore.

@@ -86,7 +86,7 @@ func (p *Provider) Configure(ctx *ingress.Input, routes []*ingress.Route) error 
 		return err
 	}
 	// Traefik reads the file as a Go template.
-	file := model.SecretsFolder + "/_traefik/" + ctx.Project.Name + ".yml"
+	file := ctx.Project.SecretsFolder + "/_traefik/" + ctx.Project.Name + ".yml"
 	if len(b.file) > 0 {
 		ctx.Project.AddFile(file, []byte(swarm.Text(string(text))))
 	}

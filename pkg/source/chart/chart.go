@@ -31,8 +31,10 @@ type Source struct {
 	// Release defaults to the chart's name, and Namespace to the one that Helm would choose.
 	Release, Namespace string
 	Values             values.Options
-	KubeVersion        string
-	APIVersions        []string
+	// SetFor, if given, adds to Values once the release has its name.
+	SetFor      func(release string, into *values.Options)
+	KubeVersion string
+	APIVersions []string
 
 	NoHooks, SkipTests, SkipSchema bool
 	PostRenderer                   string
@@ -54,10 +56,6 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 	if s.Namespace == "" {
 		s.Namespace = settings.Namespace()
 	}
-	given, err := readValues(s.Values, settings)
-	if err != nil {
-		return nil, err
-	}
 	if err := guardOutput(env); err != nil {
 		return nil, err
 	}
@@ -70,15 +68,26 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 	if chartutil.ValidateReleaseName(s.Release) != nil {
 		return nil, fmt.Errorf("%q cannot name a release: put a name of up to 53 lower-case letters, digits, dashes and dots before the chart", s.Release)
 	}
+	if s.SetFor != nil {
+		s.SetFor(s.Release, &s.Values)
+	}
+	given, err := readValues(s.Values, settings)
+	if err != nil {
+		return nil, err
+	}
 	existing, err := source.Joined{Sources: []source.Source{files.Source{Paths: s.Manifests}}, Namespace: s.Namespace}.Read(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := s.render(ctx, env, c, given, existing.Objects)
+	objects, err := s.render(ctx, env, c, given, slices.Concat(env.Earlier, existing.Objects))
 	if err != nil {
 		return nil, withoutSecrets(err, given, existing.Objects)
 	}
-	return &source.Input{Objects: slices.Concat(existing.Objects, objects), Name: s.Release, ChartVersion: c.Metadata.Version}, nil
+	release := &manifest.Release{Name: s.Release, Namespace: s.Namespace, ChartVersion: c.Metadata.Version}
+	for _, o := range objects {
+		o.Release = release
+	}
+	return &source.Input{Objects: slices.Concat(existing.Objects, objects), Releases: []*manifest.Release{release}, Name: s.Release, ChartVersion: c.Metadata.Version}, nil
 }
 
 func (s Source) render(ctx context.Context, env source.Env, c *helmchart.Chart, given chartutil.Values, existing []*manifest.Object) ([]*manifest.Object, error) {

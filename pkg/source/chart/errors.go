@@ -98,3 +98,6 @@ func (h helmLog) Write(line []byte) (int, error) {
 	h.report.Add(helmWarning, report.Subject{}, "", "%s", loggedValue.ReplaceAllString(strings.TrimSpace(string(line)), ""))
 	return len(line), nil
 }
+
+// Sensitive tells whether the key of a value suggests a secret.
+func Sensitive(key string) bool { return sensitiveKey.MatchString(key) }

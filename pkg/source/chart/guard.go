@@ -23,7 +23,7 @@ func guardOutput(env source.Env) error {
 	if env.OutputDir == "" {
 		return nil
 	}
-	output, err := resolved(env.OutputDir)
+	output, err := source.Resolved(env.OutputDir)
 	if err != nil {
 		return err
 	}
@@ -75,18 +75,4 @@ func dropOutput(c *helmchart.Chart, folder string, env source.Env) {
 	if info, err := os.Stat(folder); err == nil && info.IsDir() && env.IsOutput != nil {
 		c.Files = slices.DeleteFunc(c.Files, func(f *helmchart.File) bool { return env.IsOutput(filepath.Join(folder, f.Name)) })
 	}
-}
-
-// resolved gives the real, absolute path of a folder that may not exist yet.
-func resolved(folder string) (string, error) {
-	folder, err := filepath.Abs(folder)
-	if err != nil {
-		return "", err
-	}
-	real, err := filepath.EvalSymlinks(folder)
-	if parent := filepath.Dir(folder); errors.Is(err, fs.ErrNotExist) && parent != folder {
-		real, err = resolved(parent)
-		return filepath.Join(real, filepath.Base(folder)), err
-	}
-	return real, err
 }

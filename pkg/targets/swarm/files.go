@@ -71,7 +71,7 @@ func (f *files) mount(name string, service *model.Service) error {
 			}
 			m.Source = key
 		}
-		if ours && model.IsPrivate(file) {
+		if ours && f.Project.IsPrivate(file) {
 			service.Secrets = append(service.Secrets, m)
 		} else {
 			service.Configs = append(service.Configs, m)
@@ -102,7 +102,7 @@ func (f *files) declare(u use) (key string, err error) {
 	}, strings.ToLower(path.Base(path.Dir(name))+"-"+path.Base(name))), "-")
 	room := max(longestName-len(f.Project.Name)-len(digest)-len("_-"), 0)
 	key = strings.TrimLeft(label[:min(len(label), room)]+"-"+digest, "-")
-	if f.keys[u] = key; model.IsPrivate(name) {
+	if f.keys[u] = key; f.Project.IsPrivate(name) {
 		f.Project.Secrets[key] = source
 	} else {
 		f.Project.Configs[key] = source

@@ -15,27 +15,27 @@ import (
 )
 
 // No Secret's name has an underscore.
-const privateFolder = model.SecretsFolder + "/_services/"
+const privateFolder = "/_services/"
 
-func overlayFile(service string) string { return privateFolder + service + ".yml" }
+func overlayFile(folder, service string) string { return folder + privateFolder + service + ".yml" }
 
 // WriteSecrets puts variables in an env_file, since a stack's file cannot extend another. Anything else
 // goes to a second Compose file, which Up adds to the command.
-func (Target) WriteSecrets(service string, public, private *yaml.Node) (map[string]model.File, error) {
+func (Target) WriteSecrets(folder, service string, public, private *yaml.Node) (map[string]model.File, error) {
 	if needsOverlay(private) {
 		// Without its image, the service cannot be deployed from the public file alone.
 		if image := yamltree.Take(public, "image"); image != nil {
 			yamltree.Set(private, "image", image)
 		}
 		data, err := yaml.Marshal(map[string]any{"version": format, "services": map[string]*yaml.Node{service: private}})
-		return map[string]model.File{overlayFile(service): {Data: data, Mode: 0o600}}, err
+		return map[string]model.File{overlayFile(folder, service): {Data: data, Mode: 0o600}}, err
 	}
 	var data bytes.Buffer
 	for pair := range slices.Chunk(private.Content[1].Content, 2) {
 		line, _ := envLine(pair[0].Value, pair[1])
 		data.WriteString(line)
 	}
-	name := privateFolder + service + ".env"
+	name := folder + privateFolder + service + ".env"
 	files := cmp.Or(yamltree.Child(public, "env_file"), &yaml.Node{Kind: yaml.SequenceNode})
 	files.Content = append(files.Content, new(yamltree.Text("./"+name)))
 	yamltree.Set(public, "env_file", files)

@@ -102,7 +102,7 @@ func (Target) Up(project *model.Project, secrets *redact.Index) string {
 	for _, name := range project.ServiceNames() {
 		service := project.Services[name]
 		if needsOverlay(service.PrivatePart(secrets)) {
-			command += " -c " + model.ShellWord(overlayFile(name))
+			command += " -c " + model.ShellWord(overlayFile(project.SecretsFolder, name))
 		}
 		pinned = pinned || slices.Contains(service.Deploy.Placement.Constraints, pin)
 	}

@@ -1,0 +1,6 @@
+package manifest
+
+// Release is one installation of a chart.
+type Release struct {
+	Name, Namespace, ChartVersion string
+}

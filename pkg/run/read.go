@@ -1,0 +1,76 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"dekube/pkg/config"
+	"dekube/pkg/convert"
+	"dekube/pkg/manifest"
+	"dekube/pkg/model"
+	"dekube/pkg/output"
+	"dekube/pkg/report"
+	"dekube/pkg/source"
+)
+
+// read settles the settings, and reads the input. The pipeline changes neither.
+func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.Input, input *source.Input, err error) {
+	cfg, err := output.ReadConfig(r.OutputDir, &r.report)
+	if err != nil {
+		return in, nil, err
+	}
+	options, l := r.options(folder.Lock), folder.Lock
+	if r.Pipeline == nil {
+		if r.Pipeline, err = r.Pipelines(options.Target, r.extensionsDir(options)); err != nil {
+			return in, nil, err
+		}
+	}
+	settleLayout(cfg, folder, options.ComposeFile)
+	cfg.Publish = append(cfg.Publish, options.Publish...)
+
+	env := source.Env{
+		State: folder.State, Report: &r.report, Lock: l, Listed: cfg.Sources, ProjectDir: r.OutputDir,
+		IsOutput: new(output.Recognizer).IsOutput, Stdin: r.Stdin, Stderr: r.Stderr,
+		Outputs: []string{cfg.SecretsFolder() + "/", model.SupportFolder + "/"},
+	}
+	if r.writes() {
+		env.OutputDir = r.OutputDir
+	}
+	if root, inside := strings.CutPrefix(cfg.VolumeRoot, "./"); inside {
+		env.Outputs = append(env.Outputs, root+"/")
+	}
+	if input, err = r.Source.Read(ctx, env); err != nil {
+		return in, nil, err
+	}
+	if len(input.Objects) > manifest.MaxObjects {
+		return in, nil, fmt.Errorf("the input has more than %d objects, which is the limit", manifest.MaxObjects)
+	}
+	if cfg.Name == "" {
+		if cfg.Name = projectName(input, r.OutputDir, l.Upgraded); !cfg.FirstRun {
+			l.Name = cfg.Name
+		}
+	}
+	if input.Isolated {
+		cfg.AllowEgress = cmp.Or(cfg.AllowEgress, new(false))
+	}
+	r.remember(cfg, l, input, options)
+	return convert.Input{
+		Objects: r.index(input.Objects, cfg), Config: cfg, State: folder.State, Lock: l, Report: &r.report, Secrets: &r.secrets,
+		Releases: input.Releases, ChartVersion: input.ChartVersion,
+	}, input, nil
+}
+
+func (r *running) index(all []*manifest.Object, cfg *config.Config) *manifest.Set {
+	manifest.FillNamespaces(all, cfg.InferNamespaces)
+	objects := manifest.NewSet()
+	r.names = make(map[string]bool, len(all))
+	for _, o := range all {
+		r.names[o.Name], r.names[o.Namespace] = true, true
+		if earlier := objects.Put(o); earlier != nil {
+			r.report.Add(duplicate, o.Subject(), "", "it replaces the one in %s", report.Subject{File: earlier.File, Line: earlier.Line})
+		}
+	}
+	return objects
+}
