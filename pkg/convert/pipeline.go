@@ -58,6 +58,7 @@ type Input struct {
 type Result struct {
 	Project *model.Project
 	Routes  []*ingress.Route
+	Storage plan.Storage
 	// FirstConfig is the dekube.yaml to write, on a first run.
 	FirstConfig []byte
 }
@@ -96,7 +97,7 @@ func (p *Pipeline) Run(in Input) (_ *Result, err error) {
 			return nil, err
 		}
 	}
-	result := &Result{Project: project, Routes: c.draft.Routes}
+	result := &Result{Project: project, Routes: c.draft.Routes, Storage: c.plan.Storage}
 	if in.Config.FirstRun {
 		result.FirstConfig, err = in.Config.FirstFile(c.plan.Storage.Entries(), c.plan.ClusterOnly)
 	}
@@ -230,7 +231,7 @@ func (c *conversion) override() error {
 func (c *conversion) isolate() error { return isolate.Apply(c.draft.Project, c.Config, c.Report) }
 
 func (c *conversion) revise() error {
-	revisions, err := revision.New(revision.Input{Plan: c.plan, Project: c.draft.Project, Config: c.Config, State: c.State, Replacements: c.replacements})
+	revisions, err := revision.New(revision.Input{Plan: c.plan, Project: c.draft.Project, Config: c.Config, State: c.State, Secrets: c.Secrets, Replacements: c.replacements})
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,7 @@ type FileMount struct {
 
 // FileSource is a top-level config or secret.
 type FileSource struct {
+	Name           string `yaml:"name"`
 	File           string `yaml:"file"`
 	TemplateDriver string `yaml:"template_driver"`
 }

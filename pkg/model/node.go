@@ -16,6 +16,11 @@ import (
 // place of the value: on its own, the encoder damages a text that starts with white space.
 func Literal(value any) *yaml.Node { return (&treeBuilder{}).node(reflect.ValueOf(value), false) }
 
+// Escaped is Literal for a value that goes in a Compose file.
+func Escaped(value any) *yaml.Node {
+	return (&treeBuilder{escape: true}).node(reflect.ValueOf(value), false)
+}
+
 // treeBuilder makes YAML trees of the model. yaml.Node.Encode would write and parse each value on
 // the way, and could not escape it.
 type treeBuilder struct {

@@ -91,3 +91,11 @@ func (f *Folder) HasData(source string) bool {
 	}
 	return strings.HasPrefix(source, "~") || !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, io.EOF)
 }
+
+// AsLastMounted gives a folder under volume_root as it was under that of the last run.
+func (f *Folder) AsLastMounted(folder, volumeRoot string) string {
+	if inner, under := strings.CutPrefix(folder, volumeRoot+"/"); under && f.ledger.VolumeRoot != "" {
+		return f.ledger.VolumeRoot + "/" + inner
+	}
+	return folder
+}

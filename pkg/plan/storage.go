@@ -3,11 +3,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
+	"dekube/pkg/lock"
 	"dekube/pkg/override"
 	"dekube/pkg/report"
 )
@@ -42,10 +42,7 @@ type Store struct {
 }
 
 func newStorage(in Input) (Storage, error) {
-	placed, err := placeClaims(in)
-	if err != nil {
-		return nil, err
-	}
+	placed := placeClaims(in)
 	cfg, storage, holders := in.Config, Storage{}, map[string]*kube.Claim{}
 	for _, claim := range in.Cluster.Claims {
 		at := placed[claim]
@@ -60,11 +57,19 @@ func newStorage(in Input) (Storage, error) {
 		for _, identity := range store.identities(cfg.Name) {
 			if other := holders[identity]; other != nil {
 				return nil, cfg.Errorf([]string{"volumes", cmp.Or(at.Key, placed[other].Key)},
-					"the claims %s and %s would share %s: give each its own", id(other), id(claim), identity)
+					"the claims %s and %s would share %s: give each its own", ID(other), ID(claim), identity)
 			}
 			holders[identity] = claim
 		}
 		storage[claim] = store
+		// Only a template's key must be remembered: it stays with its claim when others come to match.
+		if !slices.Contains(templateKeys(claim), at.Key) {
+			at.Key = ""
+		}
+		if store.Folder && !slices.Contains(at.Folders, store.Source) {
+			at.Folders = append(at.Folders, store.Source)
+		}
+		in.Lock.Claims[ID(claim)] = at
 	}
 	return storage, nil
 }
@@ -95,74 +100,56 @@ func (s Storage) Entries() map[string]config.Volume {
 		case store.name == claim.Name:
 			entries[claim.Name] = config.Volume{HostPath: store.name}
 		default:
-			entries[id(claim)] = config.Volume{HostPath: store.name}
+			entries[ID(claim)] = config.Volume{HostPath: store.name}
 		}
 	}
 	return entries
 }
 
-// placement is what is remembered of a claim, so that no later input moves its data or hands the
-// data to another claim that is in use.
-type placement struct {
-	// Name is that of the claim's folder or volume, unless dekube.yaml gives another.
-	Name string `json:"name"`
-	// Key is the claim's entry under volumes in dekube.yaml, if it has one.
-	Key string `json:"key,omitempty"`
-}
-
-const stateEntry = "claims"
-
-func id(claim *kube.Claim) string { return claim.Namespace + "/" + claim.Name }
+// ID names a claim in the lock and in messages.
+func ID(claim *kube.Claim) string { return claim.Namespace + "/" + claim.Name }
 
 // placeClaims names each claim, finds its entry in dekube.yaml, and reports the entries that are left.
-func placeClaims(in Input) (map[*kube.Claim]placement, error) {
-	saved := map[string]placement{}
-	if _, err := in.State.Get(stateEntry, &saved); err != nil {
-		return nil, err
+// A name or a template's entry that one claim has had is never given to another.
+func placeClaims(in Input) map[*kube.Claim]lock.Claim {
+	saved, claims, cfg := in.Lock.Claims, in.Cluster.Claims, in.Config
+	taken, held, matches := map[string]bool{}, map[string]bool{}, map[string]int{}
+	for _, p := range saved {
+		taken[p.Name], held[p.Key] = true, true
+		for _, folder := range p.Folders {
+			taken[folder] = true
+		}
 	}
-	claims := in.Cluster.Claims
-	taken, matches := map[string]bool{}, map[string]int{}
 	for _, claim := range claims {
-		taken[saved[id(claim)].Name] = true
 		for _, key := range templateKeys(claim) {
 			matches[key]++
 		}
 	}
-	placed, used, given := map[*kube.Claim]placement{}, map[string]bool{}, map[string]bool{}
+	placed, used := map[*kube.Claim]lock.Claim{}, map[string]bool{}
 	for _, claim := range claims {
-		p, known := saved[id(claim)]
+		p, known := saved[ID(claim)]
 		if !known {
-			if p.Name = claim.Name; taken[p.Name] {
+			// An entry under a name that nothing has had is meant for this claim, wherever it points.
+			_, listed := cfg.Volumes[claim.Name]
+			for p.Name = claim.Name; taken[p.Name] || taken[cfg.Folder(p.Name)] && !listed; listed = false {
 				p.Name += "_" + claim.Namespace
 			}
-			taken[p.Name], given[p.Name] = true, true
+			taken[p.Name] = true
 		}
-		keys := []string{id(claim), p.Name}
+		keys := []string{ID(claim), p.Name}
 		for _, key := range templateKeys(claim) {
-			if matches[key] == 1 || key == p.Key {
+			if matches[key] == 1 && !held[key] || key == p.Key {
 				keys = append(keys, key)
 			}
 		}
 		p.Key = ""
-		if i := slices.IndexFunc(keys, func(key string) bool { _, ok := in.Config.Volumes[key]; return ok }); i >= 0 {
+		if i := slices.IndexFunc(keys, func(key string) bool { _, ok := cfg.Volumes[key]; return ok }); i >= 0 {
 			p.Key = keys[i]
 		}
 		placed[claim], used[p.Key] = p, true
 	}
-	// A claim that has moved to another namespace takes its data along.
-	maps.DeleteFunc(saved, func(_ string, p placement) bool { return given[p.Name] })
-	for claim, p := range placed {
-		// Only a template's key must be remembered: it stays with its claim when others come to match.
-		if !slices.Contains(templateKeys(claim), p.Key) {
-			p.Key = ""
-		}
-		saved[id(claim)] = p
-	}
 	reportUnused(in, used, matches)
-	if len(saved) == 0 {
-		return placed, nil
-	}
-	return placed, in.State.Put(stateEntry, saved)
+	return placed
 }
 
 // templateKeys are the other keys that may stand for a StatefulSet's claim.

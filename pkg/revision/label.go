@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 	corev1 "k8s.io/api/core/v1"
@@ -27,24 +26,29 @@ func (r *Revisions) Label() {
 		templates[pod.Service] = pod.Workload.Template
 	}
 	digests := r.pathDigests()
-	own, shared := map[*model.Service][]byte{}, map[string][]byte{}
+	own, shared, private := map[*model.Service][]byte{}, map[string][]byte{}, map[string]bool{}
 	for _, name := range r.Project.ServiceNames() {
 		service := r.Project.Services[name]
-		for _, m := range service.Volumes {
-			own[service] = append(own[service], digests[strings.TrimPrefix(m.Source, "./")]...)
+		for _, source := range sources(service) {
+			own[service] = append(own[service], digests[source]...)
 		}
-		if origin := service.Origin; origin.Role == model.RoleSandbox || origin.Role == model.RoleInit {
-			var template []byte
-			if origin.Role == model.RoleSandbox {
-				template, _ = templates[origin.Pod].Marshal() // Every template has a protobuf form.
-				template = []byte(r.State.Digest(template))
+		if pod, role := service.Origin.Pod, service.Origin.Role; role == model.RoleSandbox || role == model.RoleInit {
+			shared[pod] = append(shared[pod], digest(own[service], flatten(nil, service.Tree()))...)
+			if role == model.RoleSandbox {
+				spec := asJSON(templates[pod].Spec)
+				private[pod] = private[pod] || slices.ContainsFunc(r.members[pod], r.usesSecrets) || r.Secrets.Contains(string(spec))
+				shared[pod] = append(shared[pod], digest(spec, metadata(templates[pod], private[pod]))...)
+			} else {
+				private[pod] = private[pod] || r.usesSecrets(service)
 			}
-			shared[origin.Pod] = append(shared[origin.Pod], r.State.Digest(template, own[service], flatten(nil, service.Tree()))...)
 		}
 	}
 	for _, service := range r.Project.Services {
-		if pod := shared[service.Origin.Pod]; len(own[service])+len(pod) > 0 {
-			service.Label(label, r.State.Digest(own[service], pod))
+		if pod := service.Origin.Pod; len(own[service])+len(shared[pod]) > 0 {
+			service.Label(label, digest(own[service], shared[pod]))
+			if private[pod] || slices.ContainsFunc(sources(service), r.Project.IsPrivate) {
+				service.Hide("labels." + label)
+			}
 		}
 	}
 }
@@ -54,13 +58,13 @@ func (r *Revisions) pathDigests() map[string]string {
 	digests, folders := map[string]string{}, map[string][]byte{}
 	for _, name := range slices.Sorted(maps.Keys(r.Project.Files)) {
 		file := r.Project.Files[name]
-		digests[name] = r.State.Digest(fmt.Appendf(nil, "%s %o", name, file.Mode), file.Data)
+		digests[name] = digest(fmt.Appendf(nil, "%s %o", name, file.Mode), file.Data)
 		for folder := path.Dir(name); folder != "." && folder != "/"; folder = path.Dir(folder) {
 			folders[folder] = append(folders[folder], digests[name]...)
 		}
 	}
 	for folder, content := range folders {
-		digests[folder] = r.State.Digest(content)
+		digests[folder] = digest(content)
 	}
 	return digests
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Format version 1 had other digests, and finished Jobs' marks hold those. The first conversion of
-// such a project pins them: a pod keeps its old revision for as long as its new one stays the same.
+// such a project pairs each with the new one, in the state, so that the targets can carry the marks over.
 
 const stateEntry = "revisions"
 
@@ -24,7 +24,7 @@ func (r *Revisions) loadPins() error {
 	}
 	for _, pod := range r.Plan.Pods {
 		if pod.Workload.Finite() && !r.State.IsNew() {
-			r.pins[pod.Service] = pin{r.Pod(pod), r.version1(pod)}
+			r.pins[pod.Service] = pin{r.Pod(pod).Digest, r.version1(pod)}
 		}
 	}
 	return r.State.Put(stateEntry, r.pins)
@@ -35,7 +35,7 @@ func (r *Revisions) loadPins() error {
 func (r *Revisions) version1(pod *kube.Pod) string {
 	parts, upgrade := r.overrides(pod), ""
 	if pod.Workload.RunsOnUpgrade() {
-		upgrade = r.Plan.ChartVersion
+		upgrade = r.chartVersion(pod.Workload)
 	}
 	if r.Plan.OneHost {
 		if parts = slices.Insert(parts, 0, asJSON(pod.Spec)); pod.Workload.RunsOnUpgrade() {

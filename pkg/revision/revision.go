@@ -1,8 +1,12 @@
 // Package revision works out, from the finished project, the digests that tell when a pod is to be
-// replaced and when a Job is to run again.
+// replaced and when a Job is to run again. They are the same in every clone, so one that depends on a
+// secret is private.
 package revision
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"path"
@@ -10,11 +14,13 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+	corev1 "k8s.io/api/core/v1"
 
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
 	"dekube/pkg/model"
 	"dekube/pkg/plan"
+	"dekube/pkg/redact"
 	"dekube/pkg/state"
 )
 
@@ -24,6 +30,7 @@ type Input struct {
 	Project *model.Project
 	Config  *config.Config
 	State   *state.State
+	Secrets *redact.Index
 	// Replacements are those of Config, with their placeholders filled.
 	Replacements config.Replacements
 }
@@ -46,23 +53,80 @@ func New(in Input) (r *Revisions, err error) {
 	return r, r.loadPins()
 }
 
+// Revision is the digest of one pod.
+type Revision struct {
+	Digest string
+	// Private is set if the digest depends on a secret, and must stay out of the files for git.
+	Private bool
+	// Was is what format version 1 had in its place, if a Job's marks may still hold that. It is private.
+	Was string
+}
+
 // Pod gives a digest that changes when the pod must start anew: with its spec or its overrides and,
 // but for a Job that runs once, with anything that it reads. A hook for upgrades also follows the
 // chart's version. Nothing that dekube adds to a pod counts, so that an update runs no Job again.
-func (r *Revisions) Pod(pod *kube.Pod) string {
-	parts := append([][]byte{asJSON(pod.Spec)}, r.overrides(pod)...)
-	w := pod.Workload
+func (r *Revisions) Pod(pod *kube.Pod) (revision Revision) {
+	w, spec := pod.Workload, asJSON(pod.Spec)
+	parts := append([][]byte{spec}, r.overrides(pod)...)
+	revision.Private = r.Secrets.Contains(string(spec)) || slices.ContainsFunc(pod.Containers, func(c *kube.Container) bool {
+		return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return r.Secrets.Contains(v.Value) }) ||
+			slices.ContainsFunc(slices.Concat(c.Command, c.Args), r.Secrets.Contains)
+	})
 	if w.RunsOnUpgrade() {
-		parts = append(parts, []byte(r.Plan.ChartVersion))
+		parts = append(parts, []byte(r.chartVersion(w)))
 	}
 	if w.RunsOnUpgrade() || !w.Finite() {
-		parts = append(parts, asJSON(w.Template.ObjectMeta), asJSON(r.variables(pod)), asJSON(r.files(pod)))
+		parts = append(parts, asJSON(r.variables(pod)), asJSON(r.files(pod)))
+		revision.Private = revision.Private || slices.ContainsFunc(r.members[pod.Service], r.usesSecrets)
 	}
-	now := r.State.Digest(parts...)
-	if pinned := r.pins[pod.Service]; pinned.Now == now {
-		return pinned.Was
+	if !w.Finite() {
+		parts = append(parts, metadata(w.Template, revision.Private))
 	}
-	return now
+	if revision.Digest = digest(parts...); r.pins[pod.Service].Now == revision.Digest {
+		revision.Was = r.pins[pod.Service].Was
+	}
+	return revision
+}
+
+func (r *Revisions) chartVersion(w *kube.Workload) string {
+	if release := w.Object.Release; release != nil {
+		return release.ChartVersion
+	}
+	return r.Plan.ChartVersion
+}
+
+// metadata leaves the annotations out of a public digest: charts put random values and checksums of
+// Secrets there.
+func metadata(template *corev1.PodTemplateSpec, private bool) []byte {
+	if private {
+		return asJSON(template.ObjectMeta)
+	}
+	return asJSON(template.Labels)
+}
+
+// usesSecrets tells whether a service has a secret in its keys or in its files.
+func (r *Revisions) usesSecrets(service *model.Service) bool {
+	return slices.ContainsFunc(sources(service), r.Project.IsPrivate) || len(service.PrivatePart(r.Secrets).Content) > 0
+}
+
+// sources lists what a service mounts, as paths of the project's files.
+func sources(service *model.Service) (paths []string) {
+	for _, m := range service.Volumes {
+		paths = append(paths, strings.TrimPrefix(m.Source, "./"))
+	}
+	for _, m := range service.Configs {
+		paths = append(paths, strings.TrimPrefix(m.Source, "./"))
+	}
+	return paths
+}
+
+func digest(parts ...[]byte) string {
+	sum := sha256.New()
+	for _, part := range parts {
+		sum.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		sum.Write(part)
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
 func asJSON(value any) []byte {
@@ -95,20 +159,13 @@ func (r *Revisions) variables(pod *kube.Pod) map[string]string {
 
 // files gives a digest of each file from the input that one of the pod's services mounts.
 func (r *Revisions) files(pod *kube.Pod) (digests []string) {
-	add := func(source string) {
-		if source = strings.TrimPrefix(source, "./"); strings.HasPrefix(source, model.SupportFolder+"/") {
-			return
-		}
-		for _, name := range r.Project.FilesUnder(r.paths, source) {
-			digests = append(digests, r.State.Digest([]byte(path.Base(name)), r.Project.Files[name].Data))
-		}
-	}
 	for _, service := range r.members[pod.Service] {
-		for _, m := range service.Volumes {
-			add(m.Source)
-		}
-		for _, m := range service.Configs {
-			add(m.Source)
+		for _, source := range sources(service) {
+			for _, name := range r.Project.FilesUnder(r.paths, source) {
+				if !strings.HasPrefix(name, model.SupportFolder+"/") {
+					digests = append(digests, digest([]byte(path.Base(name)), r.Project.Files[name].Data))
+				}
+			}
 		}
 	}
 	slices.Sort(digests)

@@ -21,7 +21,7 @@ func job(hook, script, variable string) []string {
 	}
 }
 
-var marked = regexp.MustCompile(`--record=(\w+)|__marks_([0-9a-f]+)_`)
+var marked = regexp.MustCompile(`RECORDS=(\w+):|--record=(\w+)|__marks_([0-9a-f]+)_`)
 
 // markOf gives what the Job's success is recorded under.
 func markOf(t *testing.T, f *Folder, input []string) string {
@@ -29,8 +29,15 @@ func markOf(t *testing.T, f *Folder, input []string) string {
 	if err := f.Try(input...); err != nil {
 		t.Fatal(err)
 	}
-	found := marked.FindStringSubmatch(f.Read("compose.yml"))
-	return found[1] + found[2]
+	// A private file has the last word, and an old mark stands for the record that it is renamed to.
+	for _, name := range []string{"secrets/_services/_marks.env", "secrets/_services/_names.yml", "secrets/_services/migrate.yml", "compose.yml"} {
+		text, _ := os.ReadFile(filepath.Join(f.Dir, name))
+		if found := marked.FindStringSubmatch(string(text)); found != nil {
+			return strings.Join(found[1:], "")
+		}
+	}
+	t.Fatal("no mark")
+	return ""
 }
 
 func TestOnlyAnUpgradeHookFollowsWhatItReads(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 
 	"dekube/pkg/config"
@@ -101,7 +102,14 @@ func (r *running) do(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := adoptClaims(in); err != nil {
+		return err
+	}
+	known := maps.Clone(in.Lock.Claims)
 	result, err := r.Pipeline.Run(in)
+	if err == nil {
+		err = r.checkData(folder, in.Config, result.Storage, known)
+	}
 	switch {
 	case errors.Is(err, convert.ErrNothingToRun) && r.report.Reaches(report.Error):
 		return errors.New("nothing is left to convert after the errors above, so nothing was written")

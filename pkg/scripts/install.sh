@@ -12,4 +12,10 @@ done
 for folder; do
 	mkdir -p "$folder"
 	chmod 777 "$folder"
+	# RENAMED_RECORDS lists OLD:NEW for the marks that an earlier format has written.
+	for pair in $(echo "${RENAMED_RECORDS:-}" | tr , ' '); do
+		grep -lsx "${pair%:*}" "$folder"/* | while read -r mark; do
+			echo "${pair#*:}" >"$mark.renamed" && mv -f "$mark.renamed" "$mark"
+		done
+	done
 done

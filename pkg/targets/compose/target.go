@@ -7,7 +7,6 @@ package compose
 
 import (
 	"fmt"
-	"slices"
 
 	"gopkg.in/yaml.v3"
 
@@ -102,13 +101,7 @@ func (p *project) declare() {
 }
 
 func (p *project) finish(revisions *revision.Revisions) error {
-	for source, pod := range p.pods {
-		for _, service := range pod.services {
-			if i := slices.Index(service.Entrypoint, recordOption); i >= 0 {
-				service.Entrypoint[i] += revisions.Pod(source)
-			}
-		}
-	}
+	p.recordJobs(revisions)
 	revisions.Label()
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dekube/pkg/kube"
 	"dekube/pkg/model"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
@@ -20,11 +21,12 @@ var nodePath = report.Code{
 }
 
 // files turns the project's files into configs and secrets. Those never change in Swarm, so each
-// is named by a keyed digest of its content: a new name is what rolls a change out.
+// is named by a digest of its content: a new name is what rolls a change out.
 type files struct {
 	*targets.Input
-	state *state.State
-	paths []string
+	state   *state.State
+	private *privateNames
+	paths   []string
 	// keys gives the key of each file that is declared.
 	keys map[use]string
 }
@@ -35,9 +37,9 @@ type use struct {
 	n    int
 }
 
-func newFiles(in *targets.Input, key *state.State) *files {
+func newFiles(in *targets.Input, key *state.State, private *privateNames) *files {
 	in.Project.Configs, in.Project.Secrets = map[string]model.FileSource{}, map[string]model.FileSource{}
-	return &files{in, key, slices.Sorted(maps.Keys(in.Project.Files)), map[use]string{}}
+	return &files{in, key, private, slices.Sorted(maps.Keys(in.Project.Files)), map[use]string{}}
 }
 
 // mount replaces a service's mounts of the project's files, which a node does not have.
@@ -93,7 +95,10 @@ func (f *files) declare(u use) (key string, err error) {
 	if len(file.Data) == 0 { // Swarm refuses an empty file, but not a template that gives one.
 		source = model.FileSource{File: f.Project.AddFile(model.SupportFolder+"/empty", []byte(`{{""}}`)), TemplateDriver: "golang"}
 	}
-	digest := f.state.Digest(fmt.Append(nil, u), file.Data)
+	digest, secret := kube.Hash(16, fmt.Sprint(u), string(file.Data)), f.Project.IsPrivate(name)
+	if secret { // The key is public, so only the name changes with the content.
+		digest = kube.Hash(16, fmt.Sprint(u))
+	}
 	label := strings.Trim(strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
 			return r
@@ -102,8 +107,10 @@ func (f *files) declare(u use) (key string, err error) {
 	}, strings.ToLower(path.Base(path.Dir(name))+"-"+path.Base(name))), "-")
 	room := max(longestName-len(f.Project.Name)-len(digest)-len("_-"), 0)
 	key = strings.TrimLeft(label[:min(len(label), room)]+"-"+digest, "-")
-	if f.keys[u] = key; f.Project.IsPrivate(name) {
+	if f.keys[u] = key; secret {
 		f.Project.Secrets[key] = source
+		source.Name = f.Project.Name + "_" + strings.TrimSuffix(key, digest) + f.state.Digest(fmt.Append(nil, u), file.Data)
+		f.private.Secrets[key] = source
 	} else {
 		f.Project.Configs[key] = source
 	}

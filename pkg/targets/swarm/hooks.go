@@ -2,11 +2,9 @@ package swarm
 
 import (
 	"slices"
-	"strings"
 
 	"dekube/pkg/kube"
 	"dekube/pkg/model"
-	"dekube/pkg/revision"
 	"dekube/pkg/scripts"
 )
 
@@ -56,39 +54,6 @@ func (p *pod) awaitedName() string {
 		return doneName(hook, "")
 	}
 	return ""
-}
-
-// applyRevisions names the scratch volumes and the hooks' successes.
-func (p *project) applyRevisions(revisions *revision.Revisions) {
-	var renames []string
-	names := map[*kube.Workload]string{}
-	for _, pod := range p.pods {
-		if len(pod.scratchVolumes) == 0 {
-			continue
-		}
-		w, own := pod.Workload, revisions.Pod(pod.Pod.Pod)[:8]
-		if name := names[p.hooks.after[w]]; name != "" && !w.Finite() { // A Job that has succeeded does not run again because a hook does.
-			own = kube.Hash(8, own, name)
-		}
-		for key, settings := range pod.scratchVolumes {
-			settings["name"] = p.Project.Name + "_" + key + "_" + own + "_{{.Task.Slot}}"
-		}
-		if p.hooks.awaited[w] {
-			names[w] = doneName(w, own)
-			renames = append(renames, doneName(w, ""), names[w])
-		}
-	}
-	rename := strings.NewReplacer(renames...)
-	for _, service := range p.Project.Services {
-		for _, words := range [][]string{service.Entrypoint, service.Command, service.Aliases()} {
-			for i := range words {
-				words[i] = rename.Replace(words[i])
-			}
-		}
-		for i, m := range service.Volumes {
-			service.Volumes[i].Target = rename.Replace(m.Target)
-		}
-	}
 }
 
 // announce puts a name in DNS once a mark is there. It changes whenever the hook runs again.

@@ -13,10 +13,25 @@ import (
 // Names lead straight to tasks, and ports are published on the nodes themselves. Virtual addresses
 // and the routing mesh need IPVS in the kernel, drop idle connections and hide clients' addresses.
 
-var allInterfaces = report.Code{
-	ID: "swarm-ports-public", Severity: report.Warning,
-	Title:  "Swarm cannot bind a port to one address, so published ports are open on every interface of the nodes",
-	Remedy: "Keep others out with a firewall, or set bind_address: 0.0.0.0 in dekube.yaml to say that this is wanted.",
+var portsWithheld = report.Code{
+	ID: "swarm-ports-withheld", Severity: report.Warning,
+	Title:  "A port is not published, since Swarm cannot bind one to a single address",
+	Remedy: "To open it on every interface of the nodes, set bind_address: 0.0.0.0 in dekube.yaml, and give the port no other address.",
+}
+
+// withholdPorts removes the ports that the user has not asked to be open on every interface.
+func (p *project) withholdPorts(name string, service *model.Service) {
+	everywhere := func(address string) bool { return address == "0.0.0.0" || address == "::" }
+	if !everywhere(p.Config.BindAddress) {
+		p.Report.Addresses = nil
+	}
+	service.Ports = slices.DeleteFunc(service.Ports, func(port model.Port) bool {
+		withheld := !everywhere(p.Config.BindAddress) || !everywhere(cmp.Or(port.HostIP, "::"))
+		if withheld {
+			p.Report.Add(portsWithheld, service.Origin.Object, "", "service %s", name)
+		}
+		return withheld
+	})
 }
 
 // forwardPorts moves the published TCP ports of a pod's service to a forwarder on every node, as a
@@ -51,7 +66,7 @@ func isNumber(port model.Plain) bool {
 }
 
 // publish words a service's ports in host mode.
-func (p *project) publish(name string, service *model.Service) {
+func publish(service *model.Service) {
 	mode := "dnsrr"
 	for i, port := range service.Ports {
 		if !port.Long && isNumber(port.Host) && isNumber(port.Container) {
@@ -68,8 +83,5 @@ func (p *project) publish(name string, service *model.Service) {
 	}
 	if service.Deploy.UpdateConfig.Order == startFirst { // The old task holds the port.
 		service.Deploy.UpdateConfig.Order = stopFirst
-	}
-	if address := p.Config.BindAddress; address != "0.0.0.0" && address != "::" {
-		p.Report.Add(allInterfaces, service.Origin.Object, "", "service %s", name)
 	}
 }

@@ -35,7 +35,8 @@ func (p *project) finish(revisions *revision.Revisions) error {
 		return p.Config.Errorf([]string{"name"}, "a stack's name has at most %d characters: set a shorter one", longestStackName)
 	}
 	p.Project.Version = format
-	p.applyRevisions(revisions)
+	private := &privateNames{format, map[string]map[string]any{}, map[string]model.FileSource{}}
+	p.applyRevisions(revisions, private)
 	pods, containers := map[string]*kube.Pod{}, map[string]*kube.Container{}
 	for _, pod := range p.Plan.Pods {
 		for _, c := range pod.Containers {
@@ -46,21 +47,22 @@ func (p *project) finish(revisions *revision.Revisions) error {
 		service := p.Project.Services[name]
 		service.Deploy = cmp.Or(service.Deploy, &model.Deploy{})
 		personalize(p.Secrets, service, pods[name], containers[name])
+		p.withholdPorts(name, service)
 		p.forwardPorts(name, service, pods[name])
 	}
-	files := newFiles(p.Input, revisions.State)
+	files := newFiles(p.Input, revisions.State, private)
 	for _, name := range p.Project.ServiceNames() {
 		service := p.Project.Services[name]
 		service.Deploy = cmp.Or(service.Deploy, &model.Deploy{})
 		if err := files.mount(name, service); err != nil {
 			return err
 		}
-		p.publish(name, service)
+		publish(service)
 		restartPolicy(service)
 		p.dropKeys(name, service)
 	}
 	p.rename()
-	return nil
+	return private.write(p.Project)
 }
 
 // restartPolicy moves Compose's restart key to deploy, under what the user has set there. A Job is a
@@ -99,6 +101,9 @@ func (p *project) dropKeys(name string, service *model.Service) {
 // it runs against, unless some node has the label.
 func (Target) Up(project *model.Project, secrets *redact.Index) string {
 	command, pin, pinned := "docker stack deploy --prune -c "+model.ShellWord(project.File), Pin(project), false
+	if _, needed := project.Files[project.SecretsFolder+namesFile]; needed {
+		command += " -c " + model.ShellWord(project.SecretsFolder+namesFile)
+	}
 	for _, name := range project.ServiceNames() {
 		service := project.Services[name]
 		if needsOverlay(service.PrivatePart(secrets)) {

@@ -112,12 +112,16 @@ func TestFilesAreNamedByAKeyedDigest(t *testing.T) {
 			Deployment("web", "volumes: [{name: data, secret: {secretName: login}}]", mounted),
 		}
 	}
-	name := func(s stack) string { return s.Services["web"].Secrets[0].Source }
-	f, first := deploy(t, "", input("hunter2")...)
-	_, elsewhere := deploy(t, "", input("hunter2")...)
-	Equal(t, "the same again", name(again(t, f, input("hunter2")...)), name(first))
-	Equal(t, "the same after a change", name(again(t, f, input("hunter3")...)) == name(first), false)
-	Equal(t, "the same with other state", name(elsewhere) == name(first), false)
+	name := func(f *Folder, value string) string {
+		again(t, f, input(value)...)
+		return f.Read("secrets/_services/_names.yml")
+	}
+	f, elsewhere := New(t, ""), New(t, "")
+	first := name(f, "hunter2")
+	Equal(t, "the same again", name(f, "hunter2"), first)
+	Equal(t, "the same after a change", name(f, "hunter3") == first, false)
+	Equal(t, "the same with other state", name(elsewhere, "hunter2") == first, false)
+	Equal(t, "the public file", f.Read("compose.yml"), elsewhere.Read("compose.yml"))
 	f.WantHidden("hunter3")
 }
 
@@ -160,12 +164,12 @@ func TestNamesFitSwarm(t *testing.T) {
 }
 
 func TestTheUsersServicesAreWordedForAStack(t *testing.T) {
-	f, s := deploy(t, `services: {tool: {image: x, restart: "no", ports: ["127.0.0.1:81:80"], container_name: y, deploy: {replicas: 2}}}`, Deployment("web", "", ""))
+	f, s := deploy(t, `{bind_address: 0.0.0.0, services: {tool: {image: x, restart: "no", ports: ["81:80", "127.0.0.1:82:80"], container_name: y, deploy: {replicas: 2}}}}`, Deployment("web", "", ""))
 	tool := s.Services["tool"]
 	Equal(t, "deploy", fmt.Sprint(tool.Deploy.Replicas, tool.Deploy.RestartPolicy.Condition), "2none")
 	Equal(t, "keys", fmt.Sprint(tool.Rest), "map[ports:[map[mode:host protocol:tcp published:81 target:80]]]")
 	f.WantReported("swarm-key-dropped", "container_name")
-	f.WantReported("swarm-ports-public", "tool")
+	f.WantReported("swarm-ports-withheld", "tool")
 }
 
 func TestACommandWithASecretNeedsASecondFile(t *testing.T) {
@@ -209,4 +213,11 @@ func TestAScriptsChangeToDeployKeepsTheRest(t *testing.T) {
 	f.Extensions = loaded
 	d := again(t, f, Deployment("web", "", "")).Services["web"].Deploy
 	Equal(t, "deploy", fmt.Sprint(d.Replicas, " ", d.UpdateConfig.Parallelism, " ", d.EndpointMode), "3 1 dnsrr")
+}
+
+func TestNothingIsPublishedUntilBindAddressSaysSo(t *testing.T) {
+	for settings, published := range map[string]bool{"": false, "bind_address: 192.0.2.1": false, "bind_address: 0.0.0.0": true} {
+		f, _ := deploy(t, settings, Deployment("web", "", ""), Service("front", "web", "type: LoadBalancer, ports: [{port: 80}]"))
+		Equal(t, settings, []bool{strings.Contains(f.Read("compose.yml"), "published:"), len(f.Summary.Addresses) > 0, f.Reported("swarm-ports-withheld") == nil}, []bool{published, published, published})
+	}
 }
