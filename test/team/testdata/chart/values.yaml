@@ -1,0 +1,6 @@
+greeting: hi
+replicas: 1
+host: ""
+token: ""
+# A Secret of an earlier release, whose password becomes the token.
+copyFrom: ""
