@@ -106,6 +106,7 @@ func (f *Folder) Load() *types.Project {
 	}
 	project, err := loader.LoadWithContext(context.Background(), details, func(o *loader.Options) {
 		o.Profiles, o.ResolvePaths = []string{"*"}, false
+		o.SkipResolveEnvironment = true // It would look for an env_file in the test's own folder.
 	})
 	if err != nil {
 		f.t.Fatalf("Compose rejects the output: %v\n%s", err, f.Read(f.composeFile()))

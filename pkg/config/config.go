@@ -38,6 +38,7 @@ type Config struct {
 	Publish         []string     `yaml:"publish"`
 	BindAddress     string       `yaml:"bind_address"`
 	Subnet          string       `yaml:"subnet"`
+	ClusterDNS      Switch       `yaml:"cluster_dns"`
 	AllowHostAccess Patterns     `yaml:"allow_host_access"`
 	AllowEgress     *bool        `yaml:"allow_egress"`
 	HelperImages    HelperImages `yaml:"helper_images"`
@@ -74,6 +75,7 @@ type HelperImages struct {
 	HAProxy string `yaml:"haproxy"`
 	Caddy   string `yaml:"caddy"`
 	Traefik string `yaml:"traefik"`
+	CoreDNS string `yaml:"coredns"`
 }
 
 // Patterns are shell patterns for names.
@@ -96,12 +98,14 @@ func Default() *Config {
 	return &Config{
 		Layout:          Layout{VolumeRoot: "./data", SecretsRoot: "./secrets", ComposeFile: "compose.yml"},
 		InferNamespaces: true,
+		ClusterDNS:      Auto,
 		BindAddress:     "127.0.0.1",
 		HelperImages: HelperImages{
-			Busybox: "busybox:stable-musl",
+			Busybox: "busybox:1.37-musl",
 			HAProxy: "haproxy:3.2-alpine",
 			Caddy:   "caddy:2-alpine",
 			Traefik: "traefik:v3",
+			CoreDNS: "coredns/coredns:1.12.1",
 		},
 		FirstRun: true,
 		File:     FileName,

@@ -108,10 +108,10 @@ func (c *conversion) makePlan() (err error) {
 	if c.replacements, err = override.Replacements(c.Config, c.Objects); err != nil {
 		return err
 	}
-	addresses := plan.NewAddresses(c.Config, c.Target.OneHost(), c.Report)
+	addresses := plan.NewAddresses(c.Config, c.Lock, c.Target.OneHost(), c.Report)
 	cluster, err := kube.Build(kube.Input{
 		Objects: c.Objects, Workloads: c.take(kube.WorkloadKinds...), Config: c.Config, Replacements: c.replacements,
-		Report: c.Report, Node: addresses, Taken: c.draft.Project.TakenNames(),
+		Report: c.Report, Node: addresses, Taken: c.draft.Project.TakenNames(), Lock: c.Lock,
 	})
 	if err != nil {
 		return err

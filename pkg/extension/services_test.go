@@ -69,7 +69,7 @@ func TestRemoveAndRename(t *testing.T) {
 
 func TestPortsGoToTheSandbox(t *testing.T) {
 	project := withTransform(t, `services["web"]["ports"] = ["81:80"]`).
-		Convert(Deployment("web", "", ""), Service("web", "web", "ports: [{port: 80, targetPort: 8080}]"))
+		Convert(Deployment("web", "shareProcessNamespace: true", ""))
 	Equal(t, "ports", Ports(project.Services["web-pod"]), []string{":81:80/tcp"})
 }
 

@@ -7,6 +7,7 @@ import (
 	"dekube/pkg/kube"
 	"dekube/pkg/model"
 	"dekube/pkg/report"
+	"dekube/pkg/targets/container"
 	"dekube/pkg/targets/haproxy"
 )
 
@@ -80,5 +81,6 @@ func (e *edge) add(project *model.Project, cfg *config.Config) {
 	service.Attach(edgeName)
 	// While a service is down, its name must not resolve to some host outside.
 	service.DNS = []string{nowhere}
+	container.KeepShortNames(service)
 	service.Ports = e.ports
 }

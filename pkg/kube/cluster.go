@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"dekube/pkg/config"
+	"dekube/pkg/lock"
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 )
@@ -52,6 +55,8 @@ type Input struct {
 	Node         Node
 	// Taken holds the names of the services that exist already.
 	Taken Names
+	// Lock keeps each workload's main container. Without one, they are chosen anew.
+	Lock *lock.Lock
 }
 
 // WorkloadKinds are the kinds that make pods.
@@ -89,6 +94,7 @@ type builder struct {
 	projections map[projectionKey]*Projection
 	claims      map[objectKey]*Claim
 	links       map[string]map[string]string
+	selecting   map[label][]*corev1.Service
 	containers  int
 	expansion   int
 }

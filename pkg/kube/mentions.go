@@ -24,9 +24,14 @@ type mentions struct {
 	variables     []string
 	namespaceFile bool
 	api           bool
+	// dns is set for something that only the cluster's DNS server gives.
+	dns       bool
+	hostsFile bool
 }
 
 func (m *mentions) scan(text string) {
+	m.dns = m.dns || mentionsDNS(text)
+	m.hostsFile = m.hostsFile || strings.Contains(text, "/etc/hosts")
 	if strings.Contains(text, "kubernetes") {
 		m.namespaceFile = m.namespaceFile || strings.Contains(text, "kubernetes.io/serviceaccount")
 		m.api = m.api || strings.Contains(text, "://kubernetes.default") || strings.Contains(text, "kubernetes.io/serviceaccount/token")
@@ -44,18 +49,14 @@ func (m *mentions) scan(text string) {
 
 func (b *builder) followMentions(pod *Pod, c *Container) {
 	var m mentions
-	for _, words := range append([][]string{c.Entrypoint.Text, c.Arguments.Text}, handlerCommands(c)...) {
-		for _, word := range words {
-			m.scan(word)
-		}
-	}
-	for _, value := range c.Variables {
-		m.scan(value.Text)
+	for _, text := range c.texts() {
+		m.scan(text)
 	}
 	for _, mount := range c.Mounts {
 		if files := mount.Volume.Files; files != nil {
 			m.variables = append(m.variables, files.mentions.variables...)
 			m.namespaceFile = m.namespaceFile || files.mentions.namespaceFile
+			m.dns, m.hostsFile = m.dns || files.mentions.dns, m.hostsFile || files.mentions.hostsFile
 		}
 	}
 	for _, name := range m.variables {
@@ -65,7 +66,8 @@ func (b *builder) followMentions(pod *Pod, c *Container) {
 			}
 		}
 	}
-	pod.mentionsAPI = pod.mentionsAPI || m.api
+	pod.mentionsAPI, pod.mentionsDNS = pod.mentionsAPI || m.api, pod.mentionsDNS || m.dns
+	pod.MentionsHostsFile = pod.MentionsHostsFile || m.hostsFile
 	if m.namespaceFile && b.mountsToken(pod) && !slices.ContainsFunc(c.Mounts, func(m Mount) bool { return m.Path == accountFolder }) {
 		volume := &Volume{Name: "kube-api-access", Files: &Projection{
 			Name:  "serviceaccount",
@@ -74,6 +76,15 @@ func (b *builder) followMentions(pod *Pod, c *Container) {
 		pod.Volumes = append(pod.Volumes, volume)
 		c.Mounts = append(c.Mounts, Mount{Volume: volume, Path: accountFolder, ReadOnly: true})
 	}
+}
+
+// texts lists the container's commands and the values of its variables.
+func (c *Container) texts() []string {
+	texts := slices.Concat(append(handlerCommands(c), c.Entrypoint.Text, c.Arguments.Text)...)
+	for _, value := range c.Variables {
+		texts = append(texts, value.Text)
+	}
+	return texts
 }
 
 func handlerCommands(c *Container) (commands [][]string) {

@@ -22,7 +22,7 @@ type Pod struct {
 	// Spec is shared by the workload's pods.
 	Spec            *corev1.PodSpec
 	Name, Namespace string
-	// Service is the name of the service that runs the pod's first container.
+	// Service is the name of the service that runs the pod's main container.
 	Service             string
 	Hostname, Subdomain string
 	Labels, Annotations map[string]string
@@ -34,12 +34,17 @@ type Pod struct {
 	Volumes []*Volume
 	// Services are those that lead to the pod.
 	Services []*Service
-	// IP is the pod's fixed address, if it asked for one and the Node has one to give.
-	IP string
+	// IP is the pod's fixed address, if it has one. KnowsIP is set if its containers are told it.
+	IP      string
+	KnowsIP bool
 	// Sandbox is the service that owns the pod's network, if the target has added one.
 	Sandbox string
+	// ContainerName is set if the target keeps Service out of DNS, and the pod answers to this instead.
+	ContainerName string
+	// MentionsHostsFile is set if a container may edit /etc/hosts.
+	MentionsHostsFile bool
 
-	mentionsAPI bool
+	mentionsAPI, mentionsDNS bool
 }
 
 // Container is one container of a pod, with every reference resolved.
@@ -97,9 +102,9 @@ func (c *Container) Port(port intstr.IntOrString, protocol corev1.Protocol) int3
 	return 0
 }
 
-// Main returns the pod's first container that is no init container.
+// Main returns the container whose service has the pod's name.
 func (p *Pod) Main() *Container {
-	return p.Containers[slices.IndexFunc(p.Containers, func(c *Container) bool { return !c.Init })]
+	return p.Containers[slices.IndexFunc(p.Containers, func(c *Container) bool { return c.Service == p.Service })]
 }
 
 // NetworkOwner is the service that holds the pod's address, names and ports.
@@ -159,6 +164,7 @@ func (b *builder) makePods(w *Workload) error {
 	if b.containers += count * (len(w.Template.Spec.InitContainers) + len(w.Template.Spec.Containers)); b.containers > MaxContainers {
 		return fmt.Errorf("with it, the input has more than %d containers, which is the limit", MaxContainers)
 	}
+	main := b.mainContainer(w)
 	for i := range count {
 		pod := newPod(w, i)
 		if i > 0 {
@@ -167,13 +173,13 @@ func (b *builder) makePods(w *Workload) error {
 				continue
 			}
 		}
-		b.addContainers(pod)
+		b.addContainers(pod, main)
 		w.Pods = append(w.Pods, pod)
 	}
 	return nil
 }
 
-func (b *builder) addContainers(pod *Pod) {
+func (b *builder) addContainers(pod *Pod, main int) {
 	add := func(spec *corev1.Container, role string, isInit bool) {
 		suffix := "-" + role + "-" + spec.Name
 		name := b.cluster.Names.Claim(pod.Service + suffix)
@@ -184,9 +190,12 @@ func (b *builder) addContainers(pod *Pod) {
 	for i := range pod.Spec.InitContainers {
 		add(&pod.Spec.InitContainers[i], "init", true)
 	}
-	pod.Containers = append(pod.Containers, &Container{Container: &pod.Spec.Containers[0], Service: pod.Service})
-	for i := range pod.Spec.Containers[1:] {
-		add(&pod.Spec.Containers[i+1], "sidecar", false)
+	for i := range pod.Spec.Containers {
+		if spec := &pod.Spec.Containers[i]; i == main {
+			pod.Containers = append(pod.Containers, &Container{Container: spec, Service: pod.Service})
+		} else {
+			add(spec, "sidecar", false)
+		}
 	}
 }
 

@@ -25,6 +25,8 @@ type Service struct {
 	Claimed bool
 	// Forwarder is the service that holds its names, if the target has added one.
 	Forwarder string
+	// IP is the Service's own address, if it has one. Any other has those of its pods.
+	IP string
 
 	// guessed holds the numbers assumed for target ports whose name no pod declares.
 	guessed map[string]int32
@@ -76,6 +78,15 @@ func (s *Service) Remaps(tcp bool) bool {
 	return !s.Headless() && slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool {
 		return IsTCP(port.Protocol) == tcp &&
 			slices.ContainsFunc(s.Backends, func(pod *Pod) bool { return s.TargetPort(port, pod) != port.Port })
+	})
+}
+
+// Forwarded tells whether aliases on its pods would not do for the Service, since it has to choose
+// among them or to translate a port.
+func (s *Service) Forwarded() bool {
+	return !s.Headless() && !s.Claimed && slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool {
+		return port.Protocol != corev1.ProtocolSCTP &&
+			(len(s.Backends) > 1 || len(s.Backends) == 1 && s.TargetPort(port, s.Backends[0]) != port.Port)
 	})
 }
 
@@ -148,8 +159,9 @@ func (c *Cluster) Upstream(namespace, name string, port intstr.IntOrString) (hos
 	return host, 0
 }
 
+type label struct{ namespace, key, value string }
+
 func (b *builder) selectBackends() {
-	type label struct{ namespace, key, value string }
 	labelled := map[label][]*Pod{}
 	for _, pod := range b.cluster.Pods {
 		for key, value := range pod.Labels {

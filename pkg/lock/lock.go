@@ -30,10 +30,10 @@ type Lock struct {
 	// Claims says where each claim's data is, by namespace/name. An entry outlives its claim, so that
 	// no other is given the data.
 	Claims map[string]Claim `yaml:"claims,omitempty"`
-	// Services gives the service of each container whose name must not change, by namespace/workload/container.
-	Services map[string]string `yaml:"services,omitempty"`
-	// Addresses gives the fixed address of each pod and Service.
-	Addresses map[string]string `yaml:"addresses,omitempty"`
+	// MainContainers gives the container whose service has the workload's name, by namespace/kind/workload.
+	MainContainers map[string]string `yaml:"main_containers,omitempty"`
+	// Addresses gives the fixed address of each pod and Service, as an offset within the subnet.
+	Addresses map[string]uint32 `yaml:"addresses,omitempty"`
 	// Files gives a digest of each generated file that goes in git, by which a clone knows it as ours.
 	Files map[string]string `yaml:"files,omitempty"`
 
@@ -45,7 +45,7 @@ type Lock struct {
 
 // New returns the lock of a first run.
 func New() *Lock {
-	return &Lock{Version: Version, Claims: map[string]Claim{}, Services: map[string]string{}, Addresses: map[string]string{}}
+	return &Lock{Version: Version, Claims: map[string]Claim{}, MainContainers: map[string]string{}, Addresses: map[string]uint32{}}
 }
 
 var conflict = regexp.MustCompile(`(?ms)^<{7}[^\n]*\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\r?\n(?P<theirs>.*?)^>{7}[^\n]*\n`)

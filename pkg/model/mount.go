@@ -26,6 +26,9 @@ type Mount struct {
 	Other  Keys
 }
 
+// SharedLabel is the Option that gives a bind mount's files the SELinux label that all containers may use.
+const SharedLabel = "z"
+
 // IsBind tells whether the source of a mount is a path.
 func IsBind(source string) bool {
 	return strings.ContainsAny(source, `/\`) || source == "." || source == ".." || source == "~"
@@ -82,10 +85,15 @@ func (m Mount) written() any {
 	case m.Type != "":
 	case IsBind(m.Source):
 		// To create a missing path, Compose would hand Docker the short syntax after all.
+		propagation, label := m.Option, ""
+		if m.Option == SharedLabel {
+			propagation, label = "", SharedLabel
+		}
 		long.Type, long.Other = "bind", Keys{"bind": *Literal(struct {
 			Propagation    string `yaml:"propagation"`
+			SELinux        string `yaml:"selinux"`
 			CreateHostPath Plain  `yaml:"create_host_path"`
-		}{m.Option, "false"})}
+		}{propagation, label, "false"})}
 	default:
 		long.Type, long.Other = "volume", Keys{"volume": *Literal(struct {
 			NoCopy  bool   `yaml:"nocopy"`

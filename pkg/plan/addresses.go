@@ -1,13 +1,17 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"net/netip"
+	"slices"
 
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
+	"dekube/pkg/lock"
 	"dekube/pkg/report"
 )
 
@@ -33,21 +37,34 @@ func (s Subnet) address(offset uint32) netip.Addr {
 // Gateway is the address of the host.
 func (s Subnet) Gateway() netip.Addr { return s.address(gateway) }
 
+// Fixed is the part that the plan hands out.
+func (s Subnet) Fixed() netip.Prefix { return netip.PrefixFrom(s.Addr(), s.Bits()+1) }
+
 // Dynamic is the part that Docker hands out.
 func (s Subnet) Dynamic() netip.Prefix { return netip.PrefixFrom(s.address(s.half()), s.Bits()+1) }
 
-// Addresses is the kube.Node of a project. It gives a fixed address to each pod that asks for one.
+// Addresses is the kube.Node of a project, and gives out its fixed addresses. The lock has each as an
+// offset, which holds in any subnet. One that is out of use stays there, for a pod that comes back.
 type Addresses struct {
 	oneHost bool
 	report  *report.Report
 	// subnet is nil if the network's addresses are not ours to give out. used is set once one is.
 	subnet, used *Subnet
-	taken        map[uint32]bool
+	offsets      map[string]uint32
+	owners       map[uint32]string
+	inUse        map[string]bool
 }
 
-// NewAddresses starts with none given out.
-func NewAddresses(cfg *config.Config, oneHost bool, r *report.Report) *Addresses {
-	a := &Addresses{oneHost: oneHost, report: r, taken: map[uint32]bool{}}
+// NewAddresses starts with those of the lock, and adds to it.
+func NewAddresses(cfg *config.Config, l *lock.Lock, oneHost bool, r *report.Report) *Addresses {
+	if l.Addresses == nil {
+		l.Addresses = map[string]uint32{}
+	}
+	a := &Addresses{oneHost: oneHost, report: r, offsets: l.Addresses, owners: map[uint32]string{}, inUse: map[string]bool{}}
+	// A merge of two branches may give one offset twice. The first owner keeps it.
+	for _, owner := range slices.Sorted(maps.Keys(a.offsets)) {
+		a.owners[a.offsets[owner]] = cmp.Or(a.owners[a.offsets[owner]], owner)
+	}
 	if oneHost && cfg.Network == "" {
 		subnet, err := netip.ParsePrefix(cfg.Subnet)
 		if err != nil { // It is not set. The default keeps clear of Docker's own pools, and of the low 10.x that VPNs favour.
@@ -59,7 +76,7 @@ func NewAddresses(cfg *config.Config, oneHost bool, r *report.Report) *Addresses
 	return a
 }
 
-// PodIP picks the address by the pod's name, so that a new pod does not move the others.
+// PodIP gives the pod a fixed address, where there is one to give.
 func (a *Addresses) PodIP(pod *kube.Pod) (string, error) {
 	switch {
 	case !a.oneHost: // The name can be bound to and, with one replica, reached.
@@ -67,20 +84,44 @@ func (a *Addresses) PodIP(pod *kube.Pod) (string, error) {
 	case a.subnet == nil:
 		a.report.Add(addressUnknown, pod.Workload.Object.Subject(), "status.podIP", "it is the name of the service")
 		return pod.Service, nil
-	case pod.IP != "":
-		return pod.IP, nil
 	}
+	pod.KnowsIP = true
+	err := a.fix(pod)
+	return pod.IP, err
+}
+
+func (a *Addresses) fix(pod *kube.Pod) (err error) {
+	pod.IP, err = a.give("pod", pod.Namespace+"/"+pod.Name)
+	return err
+}
+
+// give picks a new address by its owner's name, so that two branches seldom pick the same.
+func (a *Addresses) give(kind, name string) (string, error) {
+	owner := kind + "/" + name
+	offset := a.offsets[owner]
+	if a.owners[offset] != owner || offset <= gateway || offset >= a.subnet.half() {
+		if offset = a.free(hash(name)); offset == 0 {
+			return "", fmt.Errorf("the subnet %s has no address left for %s %s: set a larger subnet in dekube.yaml", a.subnet, kind, name)
+		}
+		delete(a.offsets, a.owners[offset])
+		a.offsets[owner], a.owners[offset] = offset, owner
+	}
+	a.inUse[owner], a.used = true, a.subnet
+	return a.subnet.address(offset).String(), nil
+}
+
+// free finds an offset that nothing has had, or else one that is out of use, or else gives 0.
+func (a *Addresses) free(seed uint32) (spare uint32) {
 	room := a.subnet.half() - gateway - 1
-	if len(a.taken) >= int(room) {
-		return "", fmt.Errorf("the subnet %s has no address left for pod %s: set a larger subnet in dekube.yaml", a.subnet, pod.Name)
+	for i := range room {
+		offset := gateway + 1 + (seed%room+i)%room
+		if owner := a.owners[offset]; owner == "" {
+			return offset
+		} else if !a.inUse[owner] {
+			spare = cmp.Or(spare, offset)
+		}
 	}
-	slot := hash(pod.Namespace+"/"+pod.Name) % room
-	for a.taken[slot] {
-		slot = (slot + 1) % room
-	}
-	a.taken[slot], a.used = true, a.subnet
-	pod.IP = a.subnet.address(gateway + 1 + slot).String()
-	return pod.IP, nil
+	return spare
 }
 
 // HostIP gives the address of the host on the project's network.

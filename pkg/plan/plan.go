@@ -17,6 +17,8 @@ type Plan struct {
 	Storage Storage
 	// Subnet is set if some pod needs an address in it.
 	Subnet *Subnet
+	// DNS is the address of the project's DNS server, if it has one.
+	DNS string
 	// Install is the order of a first start.
 	Install Order
 	// ChartVersion is set if the objects come from a chart. LastChartVersion is that of the last conversion.
@@ -37,7 +39,11 @@ type Input struct {
 
 // New plans a cluster, and records in the state what must last.
 func New(in Input) (p *Plan, err error) {
-	p = &Plan{Cluster: in.Cluster, OneHost: in.Addresses.oneHost, Subnet: in.Addresses.used, ChartVersion: in.ChartVersion}
+	p = &Plan{Cluster: in.Cluster, OneHost: in.Addresses.oneHost, ChartVersion: in.ChartVersion}
+	if err := p.planDNS(in); err != nil {
+		return nil, err
+	}
+	p.Subnet = in.Addresses.used
 	p.Install = p.order("install")
 	if p.Storage, err = newStorage(in); err != nil || p.ChartVersion == "" {
 		return p, err

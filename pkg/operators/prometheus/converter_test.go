@@ -61,7 +61,7 @@ func TestEachPodIsATarget(t *testing.T) {
 		resource("PodMonitor", "self", "selector: {matchLabels: {prometheus: main}}, podMetricsEndpoints: [{port: web}]"))
 	reached, jobs := scraped(t, f, project, "prometheus-main")
 	Equal(t, "targets", reached, map[string][]string{
-		"serviceMonitor/demo/all/0": {"db:9100", "db-1:9100", "web-pod:9100"},
+		"serviceMonitor/demo/all/0": {"db-pod:9100", "db-1:9100", "web-pod:9100"},
 		"podMonitor/demo/worker/0":  {"worker:9100"},
 		"podMonitor/demo/self/0":    {Answering(project, "prometheus-operated")[0] + ":9090"},
 	})

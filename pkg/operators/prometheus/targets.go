@@ -151,7 +151,7 @@ func (m *monitor) host(pod *kube.Pod) string {
 		return pod.Hostname + "." + domain
 	}
 	for _, s := range pod.Services {
-		if len(s.Backends) == 1 && !s.Remaps(true) {
+		if len(s.Backends) == 1 && !s.Forwarded() {
 			return s.FQDN()
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"dekube/pkg/kube"
 	"dekube/pkg/model"
 	"dekube/pkg/scripts"
-	"dekube/pkg/targets/container"
 )
 
 func (p *pod) needsSandbox() bool {
@@ -16,30 +15,21 @@ func (p *pod) needsSandbox() bool {
 		return p.sharesNetwork() || p.storage.held
 	}
 	return len(p.Containers) > 1 || len(p.storage.preparation.steps) > 0 || len(p.storage.late) > 0 ||
-		ptr.Deref(p.Spec.ShareProcessNamespace, false) || p.wouldStealName()
+		ptr.Deref(p.Spec.ShareProcessNamespace, false) || p.hidesInSandbox()
 }
 
 // sharesNetwork tells whether the pod's containers must join the sandbox's network. They do so only
 // if they could tell the difference: after a reboot, an older Docker Engine may start a container
 // before the one whose network it joins, and then leaves it stopped.
 func (p *pod) sharesNetwork() bool {
-	if p.Workload.Finite() && !p.onDemand() && len(p.Containers) > 1 || ptr.Deref(p.Spec.ShareProcessNamespace, false) || p.wouldStealName() {
+	if p.Workload.Finite() && !p.onDemand() && len(p.Containers) > 1 || ptr.Deref(p.Spec.ShareProcessNamespace, false) || p.hidesInSandbox() {
 		return true
 	}
 	// Other pods can look a pod up while its init containers run only if a Service says so.
-	knownEarly := p.IP != "" || slices.ContainsFunc(p.Services, func(s *kube.Service) bool { return s.Spec.PublishNotReadyAddresses })
+	knownEarly := p.KnowsIP || slices.ContainsFunc(p.Services, func(s *kube.Service) bool { return s.Spec.PublishNotReadyAddresses })
 	return slices.ContainsFunc(p.Containers, func(c *kube.Container) bool {
 		service := p.services[c]
 		return c != p.Main() && (!c.Init || c.Sidecar() || knownEarly || service.Privileged == model.True || slices.Contains(service.CapAdd, "NET_ADMIN") || c.InspectsPod())
-	})
-}
-
-// wouldStealName tells whether the pod's service, whose name Compose puts in DNS, has the name of a
-// Kubernetes Service that does not lead straight to it.
-func (p *pod) wouldStealName() bool {
-	namesakes := p.project.serviceNames[p.Service]
-	return len(namesakes) > 0 && !container.OnHostNetwork(p.Pod.Pod) && !slices.ContainsFunc(p.Services, func(s *kube.Service) bool {
-		return s.Object.Name == p.Service && !s.Remaps(true)
 	})
 }
 

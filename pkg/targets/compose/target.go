@@ -18,6 +18,7 @@ import (
 	"dekube/pkg/revision"
 	"dekube/pkg/targets"
 	"dekube/pkg/targets/container"
+	"dekube/pkg/targets/coredns"
 	"dekube/pkg/targets/network"
 	"dekube/pkg/yamltree"
 )
@@ -36,6 +37,7 @@ type project struct {
 	// serviceNames holds the Kubernetes Services by their short name.
 	serviceNames map[string][]*kube.Service
 	pods         map[*kube.Pod]*pod
+	dns          *coredns.Server
 	// These tell where the project's claims are kept.
 	claimsInFolders, claimsInVolumes bool
 }
@@ -81,8 +83,9 @@ func (Target) Build(in *targets.Input) (targets.Finish, error) {
 	p.orderHooks()
 	p.writeCrontab()
 	p.noteUpgrade()
-	network.AddForwarders(in, nil)
+	network.AddForwarders(p.Builder, nil)
 	network.AddAliases(in)
+	p.dns = coredns.Add(in)
 	return p.finish, nil
 }
 
@@ -101,6 +104,10 @@ func (p *project) declare() {
 }
 
 func (p *project) finish(revisions *revision.Revisions) error {
+	p.dns.Finish()
+	p.hideNames()
+	p.withoutClientProxies()
+	p.labelMounts()
 	p.recordJobs(revisions)
 	revisions.Label()
 	return nil
@@ -120,9 +127,32 @@ func (p *pod) convert() error {
 	}
 	for _, name := range p.NetworkMembers() {
 		p.Identify(p.Project.Services[name])
+		p.allowLowPorts(p.Project.Services[name])
+	}
+	// An init container that runs alone has another address: `up` starts it again beside the running pod.
+	if owner := p.Project.Services[p.NetworkOwner()]; p.IP != "" && owner.NetworkMode == "" {
+		owner.Attach(model.DefaultNetwork).IPv4Address = p.IP
+	}
+	if p.Sandbox == "" && p.wouldStealName() {
+		p.goUnnamed()
 	}
 	p.sequence()
+	p.startTogether()
 	return nil
+}
+
+// startTogether has the pod's own service wait for its other containers, so that `docker compose up`
+// with its name starts them all. Those that wait for its postStart hook have to come after it.
+func (p *pod) startTogether() {
+	main := p.services[p.Main()]
+	for _, c := range p.Containers {
+		if c == p.Main() && len(main.PostStart) > 0 {
+			return
+		}
+		if _, waits := main.DependsOn[c.Service]; !waits && !c.Init && c != p.Main() && !p.Workload.Finite() {
+			main.After(c.Service, model.Started)
+		}
+	}
 }
 
 // onDemand tells whether the pod runs through `docker compose run`, anew each time.

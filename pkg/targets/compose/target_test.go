@@ -25,6 +25,7 @@ services:
           - web.demo.svc.cluster.local
     restart: unless-stopped
     stop_grace_period: 30s
+    env_file: [./.dekube/no-proxy.env]
 `)
 	ct.Equal(t, "diagnostics", len(f.Summary.Diagnostics), 0)
 }

@@ -243,7 +243,7 @@ func (s *storage) checkSubPath(c *kube.Container, at store, inner string) {
 
 func (s *storage) before(c *kube.Container) *preparation {
 	if !c.Init {
-		c = s.Main()
+		c = s.Containers[slices.IndexFunc(s.Containers, func(c *kube.Container) bool { return !c.Init })]
 	}
 	if s.late[c] == nil {
 		s.late[c] = &preparation{}

@@ -25,10 +25,26 @@ var (
 	}
 )
 
-// OnHostNetwork tells whether the pod shares the network of the user's machine.
-func OnHostNetwork(pod *kube.Pod) bool { return pod.Spec.HostNetwork && pod.Workload.HostAccess }
+// KeepShortNames has Docker answer at once that it does not know a name of one label, where it would
+// ask the host's resolver. It does so for any container that sets ndots.
+func KeepShortNames(service *model.Service) { service.DNSOpt = []string{"ndots:1"} }
 
-// Identify gives a service that has a network of its own the pod's names, address and settings.
+// AllowPort lets any user of a service bind a port, as Docker does by itself and Podman does not.
+func AllowPort(service *model.Service, port int32) {
+	const name, firstFree = "net.ipv4.ip_unprivileged_port_start", 1024
+	if _, set := service.Sysctls[name]; !set && port > 0 && port < firstFree {
+		setSysctl(service, name, "0")
+	}
+}
+
+func setSysctl(service *model.Service, name, value string) {
+	if service.Sysctls == nil {
+		service.Sysctls = map[string]string{}
+	}
+	service.Sysctls[name] = value
+}
+
+// Identify gives a service that has a network of its own the pod's names and settings.
 func (p Pod) Identify(owner *model.Service) {
 	owner.ExtraHosts = model.Hosts{}
 	for _, alias := range p.Spec.HostAliases {
@@ -50,10 +66,8 @@ func (p Pod) Identify(owner *model.Service) {
 	case ptr.Deref(p.Spec.SetHostnameAsFQDN, false) && p.Subdomain != "" && len(full) <= longestHostname:
 		owner.Hostname, owner.Domainname = full, ""
 	}
-	if p.IP != "" {
-		owner.Attach(model.DefaultNetwork).IPv4Address = p.IP
-	}
-	if dns := p.Spec.DNSConfig; dns != nil {
+	// With cluster DNS, the pod gets the kubelet's whole file, unless it starts from the node's.
+	if dns := p.Spec.DNSConfig; dns != nil && (p.Plan.DNS == "" || p.Spec.DNSPolicy == corev1.DNSDefault) {
 		if p.Spec.DNSPolicy == corev1.DNSNone {
 			owner.DNS = dns.Nameservers // Docker asks them for what is not a name of the project.
 		}
@@ -70,16 +84,13 @@ func (p Pod) Identify(owner *model.Service) {
 func (p Pod) setSysctls(owner *model.Service) {
 	for _, sysctl := range p.Security().Sysctls {
 		name := strings.ReplaceAll(sysctl.Name, "/", ".")
-		ofNetwork := strings.HasPrefix(name, "net.") && !OnHostNetwork(p.Pod)
+		ofNetwork := strings.HasPrefix(name, "net.") && !p.OnHostNetwork()
 		ofIPC := slices.ContainsFunc([]string{"kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."},
 			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 		if !ofNetwork && !ofIPC {
 			p.Warn(sysctlDropped, "securityContext.sysctls", "%s", name)
 			continue
 		}
-		if owner.Sysctls == nil {
-			owner.Sysctls = map[string]string{}
-		}
-		owner.Sysctls[name] = sysctl.Value
+		setSysctl(owner, name, sysctl.Value)
 	}
 }

@@ -48,11 +48,19 @@ func timing(c *kube.Container, probe *corev1.Probe) *model.Healthcheck {
 		grace = max(grace, leastGrace)
 	}
 	return &model.Healthcheck{
-		Interval:    seconds(cmp.Or(max(probe.PeriodSeconds, 0), defaultPeriod)),
+		Interval:    seconds(Period(probe)),
 		Timeout:     seconds(cmp.Or(max(probe.TimeoutSeconds, 0), defaultTimeout)),
-		Retries:     model.Number(cmp.Or(max(probe.FailureThreshold, 0), defaultFailures)),
+		Retries:     model.Number(Failures(probe)),
 		StartPeriod: seconds(grace),
 	}
+}
+
+// Period is the number of seconds between two runs of a probe.
+func Period(probe *corev1.Probe) int32 { return cmp.Or(max(probe.PeriodSeconds, 0), defaultPeriod) }
+
+// Failures is how often in a row a probe must fail to count.
+func Failures(probe *corev1.Probe) int32 {
+	return cmp.Or(max(probe.FailureThreshold, 0), defaultFailures)
 }
 
 // budget is how many seconds the kubelet lets a probe fail after a start.
@@ -113,7 +121,8 @@ func (p Pod) connect(c *kube.Container, service *model.Service, field, protocol,
 }
 
 func (p Pod) httpGet(c *kube.Container, service *model.Service, field string, get *corev1.HTTPGetAction) []string {
-	if get.Scheme == corev1.URISchemeHTTPS || get.Protocol != nil && strings.Contains(string(*get.Protocol), "2") {
+	request := Request(get)
+	if request == nil {
 		p.Warn(probeStandIn, field, "")
 		return p.connect(c, service, field, "tcp", get.Host, get.Port)
 	}
@@ -121,11 +130,19 @@ func (p Pod) httpGet(c *kube.Container, service *model.Service, field string, ge
 	if command == nil {
 		return nil
 	}
+	return append(command, request...)
+}
+
+// Request gives the path and the headers of an HTTP probe, or nil if the probe script cannot send it.
+func Request(get *corev1.HTTPGetAction) []string {
+	if get.Scheme == corev1.URISchemeHTTPS || get.Protocol != nil && strings.Contains(string(*get.Protocol), "2") {
+		return nil
+	}
 	target, err := url.Parse(get.Path)
 	if err != nil {
 		target = &url.URL{Path: get.Path}
 	}
-	command = append(command, "/"+strings.TrimPrefix(strings.ReplaceAll(target.RequestURI(), " ", "%20"), "/"))
+	command := []string{"/" + strings.TrimPrefix(strings.ReplaceAll(target.RequestURI(), " ", "%20"), "/")}
 	for _, header := range get.HTTPHeaders {
 		command = append(command, strings.NewReplacer("\r", " ", "\n", " ").Replace(header.Name+": "+header.Value))
 	}

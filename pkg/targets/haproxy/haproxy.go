@@ -9,6 +9,7 @@ import (
 
 	"dekube/pkg/config"
 	"dekube/pkg/model"
+	"dekube/pkg/targets/container"
 )
 
 // Listener forwards one port to some backends in turn.
@@ -43,6 +44,7 @@ resolvers docker
   hold valid 1s
   hold obsolete 1s
   hold nx 1s
+  hold other 1s
 
 defaults
   mode tcp
@@ -86,6 +88,9 @@ func Add(project *model.Project, cfg *config.Config, want string, listeners []Li
 		Origin: model.Origin{Role: model.RoleForwarder},
 	}
 	name := project.Add(want, service)
+	for _, l := range listeners {
+		container.AllowPort(service, l.Port)
+	}
 	service.Mount(model.Mount{
 		Source: project.AddFile(ConfigFile(name), Config(listeners)),
 		Target: "/usr/local/etc/haproxy/haproxy.cfg", ReadOnly: true,

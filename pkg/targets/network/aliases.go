@@ -39,7 +39,7 @@ func Records(cluster *kube.Cluster) []Record {
 		if pod.Subdomain != "" {
 			records = append(records, Record{pod.Hostname + "." + pod.Subdomain, pod.Namespace, []string{pod.NetworkOwner()}})
 		}
-		if pod.IP != "" {
+		if pod.KnowsIP {
 			dashed := strings.ReplaceAll(pod.IP, ".", "-")
 			for _, s := range pod.Services {
 				if s.Headless() && pod.Subdomain != s.Object.Name {
@@ -67,13 +67,13 @@ func AddAliases(in *targets.Input) {
 		hostnames[pod.Hostname] = append(hostnames[pod.Hostname], pod.NetworkOwner())
 		addPodNames(services, pod, meaning)
 	}
-	// Where the name means something else, links give a namespace's pods their own meaning of it.
+	// Where the name means something else, and pods have no search path, links give them their own meaning of it.
 	links := map[string]map[string]bool{}
 	for _, r := range records {
 		names := kube.DNSNames(r.Name, r.Namespace)
 		// Docker puts hostnames in DNS too.
 		strays := slices.ContainsFunc(hostnames[r.Name], func(owner string) bool { return !slices.Contains(r.Holders, owner) })
-		if strays || meaning[r.Name] != r.Namespace {
+		if in.Plan.DNS == "" && (strays || meaning[r.Name] != r.Namespace) {
 			if links[r.Namespace] == nil {
 				links[r.Namespace] = map[string]bool{}
 			}
@@ -117,7 +117,7 @@ func addPodNames(services map[string]*model.Service, pod *kube.Pod, meaning map[
 	if pod.Sandbox != "" && meaning[pod.Service] == "" && len(pod.Service) <= kube.MaxLabel {
 		owner.Alias(pod.Service)
 	}
-	if pod.IP != "" {
+	if pod.KnowsIP {
 		name := strings.ReplaceAll(pod.IP, ".", "-") + "." + pod.Namespace + ".pod"
 		owner.Alias(name, name+".cluster.local")
 	}

@@ -35,6 +35,8 @@ func (f *forwarders) externalName(s *kube.Service) {
 		fail("its chain of names is a loop")
 	case strings.HasSuffix(host, ".svc.cluster.local"), strings.HasSuffix(host, ".svc"):
 		fail("the Service %s is not in the input", host)
+	case f.Plan.DNS != "" && !slices.ContainsFunc(f.Plan.ChainPorts(s), func(port corev1.ServicePort) bool { return kube.IsTCP(port.Protocol) }):
+		// Pods follow a CNAME. A forwarder only gives the user's own services the short name.
 	default:
 		// A name has no ports to translate, so clients' ports arrive unchanged.
 		f.add(s, f.Plan.ChainPorts(s), func(port corev1.ServicePort) []haproxy.Backend {

@@ -1,5 +1,5 @@
 // Package network converts Kubernetes Services: into DNS aliases on the pods that they select or,
-// where a port must be translated, into a forwarder that stands in for the cluster IP.
+// where a port must be translated or a pod chosen, into a forwarder that stands in for the cluster IP.
 package network
 
 import (
@@ -8,28 +8,29 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"dekube/pkg/kube"
+	"dekube/pkg/model"
 	"dekube/pkg/report"
-	"dekube/pkg/targets"
+	"dekube/pkg/targets/container"
 	"dekube/pkg/targets/haproxy"
 )
 
 var (
 	noBackend = report.Code{
 		ID: "service-empty", Severity: report.Note,
-		Title:  "A Service selects no pod that runs, so its name does not resolve",
+		Title:  "A Service selects no pod that runs, so nothing answers to its name",
 		Remedy: "If something needs it, check its selector, and exclude in dekube.yaml.",
 	}
 	notForwarded = report.Code{
 		ID: "port-not-forwarded", Severity: report.Warning,
-		Title:  "A UDP or SCTP port of a Service is not forwarded: only TCP can be",
+		Title:  "An SCTP port of a Service is not forwarded, nor a UDP port under Swarm or to an outside host",
 		Remedy: "Have clients use the pod's own name and port, or give the port a Service of its own in which port equals targetPort.",
 	}
 )
 
 // AddForwarders adds a forwarder for each Service that needs one. tasks, if set, tells how many tasks
 // may stand behind the name of a pod's service.
-func AddForwarders(in *targets.Input, tasks func(*kube.Pod) int) {
-	f := forwarders{Input: in, tasks: tasks, serviceNames: map[string]bool{}}
+func AddForwarders(in *container.Builder, tasks func(*kube.Pod) int) {
+	f := forwarders{Builder: in, tasks: tasks, serviceNames: map[string]bool{}}
 	for _, s := range in.Plan.Services {
 		f.serviceNames[s.Object.Name] = true
 	}
@@ -42,6 +43,8 @@ func AddForwarders(in *targets.Input, tasks func(*kube.Pod) int) {
 			f.handMade(s)
 		case len(s.Backends) == 0:
 			in.Report.Add(noBackend, s.Object.Subject(), "spec.selector", "")
+		case in.Plan.OneHost && s.Forwarded():
+			f.toReadyPods(s)
 		default:
 			f.selected(s)
 		}
@@ -49,11 +52,12 @@ func AddForwarders(in *targets.Input, tasks func(*kube.Pod) int) {
 }
 
 type forwarders struct {
-	*targets.Input
+	*container.Builder
 	tasks        func(*kube.Pod) int
 	serviceNames map[string]bool
 }
 
+// selected forwards a Service whose pods need no watching: Swarm keeps a task out of DNS until it is healthy.
 func (f *forwarders) selected(s *kube.Service) {
 	if !s.Remaps(true) {
 		for _, port := range s.Spec.Ports {
@@ -75,16 +79,27 @@ func (f *forwarders) selected(s *kube.Service) {
 		}
 		return backends
 	})
-	origin := &f.Project.Services[s.Forwarder].Origin
+}
+
+// adopt makes a service the forwarder of a Service.
+func (f *forwarders) adopt(s *kube.Service, name string, service *model.Service) {
+	s.Forwarder, service.Origin.Object = name, s.Object.Subject()
 	for _, pod := range s.Backends {
-		origin.Backends = append(origin.Backends, pod.Service)
+		service.Origin.Backends = append(service.Origin.Backends, pod.Service)
+	}
+	if s.IP != "" {
+		service.Attach(model.DefaultNetwork).IPv4Address = s.IP
 	}
 }
 
 // address gives a DNS name that leads to one pod and no other.
 func (f *forwarders) address(pod *kube.Pod) string {
 	name := pod.NetworkOwner()
-	if f.serviceNames[name] || len(name) > kube.MaxLabel {
+	if pod.ContainerName != "" {
+		return pod.ContainerName
+	}
+	// Without aliases, a pod can be reached only by its service's name.
+	if f.serviceNames[name] && !f.Config.Enabled("flatten-internal-urls", false) || len(name) > kube.MaxLabel {
 		name = "pod-" + kube.Hash(10, pod.Service)
 		if owner := f.Project.Services[pod.NetworkOwner()]; owner != nil {
 			owner.Alias(name)
@@ -107,7 +122,7 @@ func (f *forwarders) add(s *kube.Service, ports []corev1.ServicePort, backends f
 	}
 	if len(listeners) > 0 {
 		name, service := haproxy.Add(f.Project, f.Config, s.Object.Name+"-service", listeners)
-		s.Forwarder, service.Origin.Object = name, s.Object.Subject()
+		f.adopt(s, name, service)
 	}
 }
 

@@ -26,7 +26,7 @@ func TestWhoAnswersToAName(t *testing.T) {
 }
 
 func TestNamespacesKeepTheirOwnShortNames(t *testing.T) {
-	_, p := ct.Convert(t, "",
+	_, p := ct.Convert(t, "cluster_dns: false",
 		ct.Deployment("a/db", "", ""), ct.Service("a/db", "db", "ports: [{port: 1}]"),
 		ct.Deployment("b/db", "", ""), ct.Service("b/db", "db", "ports: [{port: 1}]"), ct.Deployment("b/client", "", ""))
 	ct.Equal(t, "short", ct.Answering(p, "db"), []string{"db"})
@@ -34,14 +34,18 @@ func TestNamespacesKeepTheirOwnShortNames(t *testing.T) {
 	ct.Equal(t, "links", p.Services["client"].ExternalLinks, []string{"db.b.svc.cluster.local:db"})
 }
 
-func TestPortsThatCannotBeForwarded(t *testing.T) {
-	f, _ := ct.Convert(t, "", ct.Deployment("dns", "", ""),
+func TestEachProtocolGetsAProxyThatCanForwardIt(t *testing.T) {
+	f, p := ct.Convert(t, "", ct.Deployment("dns", "", ""),
 		ct.Service("both", "dns", "ports: [{name: t, port: 53, targetPort: 1053}, {name: u, port: 53, protocol: UDP}]"),
 		ct.Service("udp", "dns", "ports: [{port: 514, targetPort: 1514, protocol: UDP}]"),
+		ct.Service("sctp", "dns", "ports: [{port: 2905, targetPort: 2906, protocol: SCTP}]"),
 		ct.Service("same", "dns", "ports: [{port: 123, protocol: UDP}]"),
 		ct.Service("named", "dns", "ports: [{port: 1, targetPort: grpc}]"))
-	ct.Equal(t, "reported", len(f.Reported("port-not-forwarded")), 2)
-	f.WantReported("port-not-forwarded", "53/UDP", "514/UDP")
+	ct.Equal(t, "reported", len(f.Reported("port-not-forwarded")), 1)
+	f.WantReported("port-not-forwarded", "2905/SCTP")
+	for name, image := range map[string]string{"both": "traefik:v3", "udp": "traefik:v3", "same": "", "named": "haproxy:3.2-alpine"} {
+		ct.Equal(t, name, p.Services[name+"-service"].Image, image)
+	}
 	f.WantReported("port-name-unknown", `"grpc" is taken to be 50051`)
 }
 

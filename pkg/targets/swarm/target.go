@@ -66,7 +66,7 @@ func (Target) Build(in *targets.Input) (targets.Finish, error) {
 		installer.Command = append([]string{"sh", "-c", `"$@" && exec sleep 2147483647`, "-"}, installer.Command...)
 		installer.Deploy, installer.StopSignal, installer.Origin.OneShot = &model.Deploy{Mode: model.Global}, "SIGKILL", false
 	}
-	network.AddForwarders(in, tasks)
+	network.AddForwarders(p.Builder, tasks)
 	network.AddAliases(in)
 	p.separateNamespaces()
 	return p.finish, nil

@@ -78,6 +78,9 @@ func list(d *plugin.Draft) (all []*forwarded, byName map[string]*forwarded) {
 		f := &forwarded{Service: s, targets: map[int32]int32{}}
 		for _, p := range s.Spec.Ports {
 			if !kube.IsTCP(p.Protocol) {
+				if slices.ContainsFunc(s.Backends, func(pod *kube.Pod) bool { return s.TargetPort(p, pod) != p.Port }) {
+					f.needed = "it translates a UDP port"
+				}
 				continue
 			}
 			f.targets[p.Port] = s.TargetPort(p, s.Backends[0])
@@ -87,7 +90,7 @@ func list(d *plugin.Draft) (all []*forwarded, byName map[string]*forwarded) {
 		}
 		switch {
 		case len(forwarder.Ports) > 0:
-			f.needed = "it is published, and has several pods"
+			f.needed = "it is published"
 		case namesakes[s.Object.Name] > 1:
 			f.needed = "another namespace has a Service of that name"
 		}
