@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -65,7 +66,7 @@ func compareSchema(t *testing.T, at string, schema *jsonschema.Schema, value ref
 	case reflect.Struct:
 		compareKeys(t, at, schema, value)
 	default:
-		if documented := schema.Default; documented == nil && !value.IsZero() || documented != nil && *documented != value.Interface() {
+		if documented := schema.Default; documented == nil && !value.IsZero() || documented != nil && fmt.Sprint(*documented) != fmt.Sprint(value) {
 			t.Errorf("%s: the schema must give the default %v", at, value)
 		}
 	}

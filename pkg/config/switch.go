@@ -6,7 +6,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// Switch says whether the project has a helper. Empty means Auto.
+// Switch says whether the project has a helper.
 type Switch string
 
 // The values of a Switch.
