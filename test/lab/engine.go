@@ -25,6 +25,7 @@ type Kind string
 const (
 	Docker26 Kind = "26"
 	Docker20 Kind = "20.10"
+	Podman   Kind = "podman"
 )
 
 // SharedEngine returns the engine that `scripts/lab up` started. Other tests use it at the same time,
