@@ -1,0 +1,72 @@
+package docker
+
+import (
+	"context"
+	"net/netip"
+	"net/url"
+)
+
+// Labels are those of a network or a volume.
+type Labels map[string]string
+
+// Project is the Compose project or the stack that has made it, if any.
+func (l Labels) Project() string { return l[projectLabel] + l[stackLabel] }
+
+// Network is one of the engine's.
+type Network struct {
+	ID, Name string
+	Labels   Labels
+	IPAM     struct{ Config []struct{ Subnet string } }
+}
+
+// Subnets lists the network's.
+func (n Network) Subnets() (subnets []netip.Prefix) {
+	for _, config := range n.IPAM.Config {
+		if subnet, err := netip.ParsePrefix(config.Subnet); err == nil {
+			subnets = append(subnets, subnet)
+		}
+	}
+	return subnets
+}
+
+// Networks lists all of the engine's.
+func (e *Engine) Networks(ctx context.Context) (all []Network, err error) {
+	err = e.call(ctx, "GET /networks", nil, &all)
+	return all, err
+}
+
+// RemoveNetwork removes one that no container is on.
+func (e *Engine) RemoveNetwork(ctx context.Context, id string) error {
+	return e.remove(ctx, "/networks/"+id)
+}
+
+// Volume is one of the engine's.
+type Volume struct {
+	Name   string
+	Labels Labels
+}
+
+// Volumes lists all of the engine's.
+func (e *Engine) Volumes(ctx context.Context) ([]Volume, error) {
+	var answer struct{ Volumes []Volume }
+	err := e.call(ctx, "GET /volumes", nil, &answer)
+	return answer.Volumes, err
+}
+
+// RemoveVolume removes one that no container has.
+func (e *Engine) RemoveVolume(ctx context.Context, name string) error {
+	return e.remove(ctx, "/volumes/"+url.PathEscape(name))
+}
+
+// StackService is a service of a Swarm.
+type StackService struct {
+	Spec          struct{ Name string }
+	UpdateStatus  struct{ State, Message string }
+	ServiceStatus struct{ RunningTasks, DesiredTasks int }
+}
+
+// StackServices lists those of a stack.
+func (e *Engine) StackServices(ctx context.Context, stack string) (all []StackService, err error) {
+	err = e.call(ctx, "GET /services?status=true&"+labelled(stackLabel, stack), nil, &all)
+	return all, err
+}
