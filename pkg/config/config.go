@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
@@ -42,6 +43,9 @@ type Config struct {
 	AllowHostAccess Patterns     `yaml:"allow_host_access"`
 	AllowEgress     *bool        `yaml:"allow_egress"`
 	HelperImages    HelperImages `yaml:"helper_images"`
+	// Engine is the oldest Docker Engine to run on, such as 26. Zero stands for 20.10.
+	Engine       float64      `yaml:"engine"`
+	IngressPorts IngressPorts `yaml:"ingress_ports"`
 
 	// FirstRun is set while there is no dekube.yaml.
 	FirstRun bool `yaml:"-"`
@@ -76,6 +80,17 @@ type HelperImages struct {
 	Caddy   string `yaml:"caddy"`
 	Traefik string `yaml:"traefik"`
 	CoreDNS string `yaml:"coredns"`
+}
+
+// IngressPorts are the ports of this machine that stand for the proxy's 80 and 443.
+type IngressPorts struct {
+	HTTP  uint16 `yaml:"http"`
+	HTTPS uint16 `yaml:"https"`
+}
+
+// For gives the port of this machine for one of the proxy's.
+func (p IngressPorts) For(port int32) int32 {
+	return cmp.Or(int32(map[int32]uint16{80: p.HTTP, 443: p.HTTPS}[port]), port)
 }
 
 // Patterns are shell patterns for names.

@@ -146,6 +146,8 @@ func (c *Config) validate() error {
 		}
 	}
 	require(c.Name == "" || projectName.MatchString(c.Name), "use lower-case letters, digits, dashes and underscores, as Compose requires", "name")
+	require(c.Engine == 0 || c.Engine >= 20 && c.Engine < 1000, "give the version of a Docker Engine from 20.10 on, such as 26", "engine")
+	require(c.IngressPorts.For(80) != c.IngressPorts.For(443), "give http and https a port each", "ingress_ports")
 	require(c.VolumeRoot != "", "give a folder, such as ./data", "volume_root")
 	secrets := c.SecretsFolder()
 	top, _, _ := strings.Cut(secrets, "/")

@@ -124,7 +124,7 @@ func (c *conversion) makePlan() (err error) {
 	support.Check(cluster, c.Report)
 	c.draft.Cluster = cluster
 	c.plan, err = plan.New(plan.Input{
-		Cluster: cluster, Addresses: addresses, ChartVersion: c.ChartVersion, Config: c.Config, State: c.State, Lock: c.Lock, Report: c.Report,
+		Cluster: cluster, Addresses: addresses, Releases: c.Releases, ChartVersion: c.ChartVersion, Config: c.Config, State: c.State, Lock: c.Lock, Report: c.Report,
 	})
 	return err
 }

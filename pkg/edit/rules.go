@@ -89,6 +89,7 @@ func (e *editing) edit(o *manifest.Object) error {
 			e.failures = append(e.failures, failure{f, o})
 		}
 		edited.Release = o.Release
+		e.objects.Remove(o) // A rule may have made it a hook for other events.
 		e.objects.Put(edited)
 		return nil
 	}

@@ -146,6 +146,8 @@ func Build(in Input) (*Cluster, error) {
 }
 
 func (b *builder) start(w *Workload) error {
+	defer func(all *manifest.Set) { b.Objects = all }(b.Objects)
+	b.Objects = b.Objects.During(w.Hooks)
 	for _, pod := range w.Pods {
 		if err := b.startPod(pod); err != nil {
 			return err

@@ -54,6 +54,9 @@ func (b *builder) project(pod *Pod, volume *corev1.Volume) (*Projection, error) 
 	case s != nil && len(s.Items) == 0 && s.DefaultUser == nil:
 		key = projectionKey{objectKey{pod.Namespace, s.SecretName}, true, ptr.Deref(s.DefaultMode, defaultMode)}
 	}
+	if len(pod.Workload.Hooks) > 0 { // A hook may find another object of that name.
+		key = projectionKey{}
+	}
 	if shared := b.projections[key]; shared != nil {
 		return shared, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -19,6 +18,8 @@ import (
 // Workload is an object that makes pods.
 type Workload struct {
 	Object *manifest.Object
+	// Release is the object's or, if an operator has made it, that of the resource that it stands for. It may be nil.
+	Release *manifest.Release
 	// Name is the object's name, with a suffix if another workload has it too.
 	Name     string
 	Template *corev1.PodTemplateSpec
@@ -32,9 +33,10 @@ type Workload struct {
 	StatefulSet *appsv1.StatefulSetSpec
 	Job         *batchv1.JobSpec
 	CronJob     *batchv1.CronJobSpec
-	// Hooks are the Helm events that the workload is a hook for, such as "pre-install".
-	Hooks      []string
-	HookWeight int
+	// Hooks are the events that the workload is a hook for, such as "pre-install".
+	Hooks []string
+	// Weight is its place among the hooks of an event, or else its sync wave.
+	Weight int
 	// HostAccess is set if allow_host_access lists the workload.
 	HostAccess bool
 }
@@ -46,18 +48,38 @@ func (w *Workload) Finite() bool {
 	return w.Job != nil || isPod && (policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure)
 }
 
-// HasHook tells whether the workload is a hook for a Helm event.
+// HasHook tells whether the workload is a hook for an event.
 func (w *Workload) HasHook(event string) bool { return slices.Contains(w.Hooks, event) }
 
 // RunsOnUpgrade tells whether the workload is a hook for upgrades.
-func (w *Workload) RunsOnUpgrade() bool { return w.HasHook("pre-upgrade") || w.HasHook("post-upgrade") }
+func (w *Workload) RunsOnUpgrade() bool {
+	return w.HasHook(manifest.PreUpgrade) || w.HasHook(manifest.PostUpgrade) || w.HasHook(manifest.Sync)
+}
+
+// RunsOnInstall tells whether the workload is a hook for installs.
+func (w *Workload) RunsOnInstall() bool {
+	return w.HasHook(manifest.PreInstall) || w.HasHook(manifest.PostInstall) || w.HasHook(manifest.Sync)
+}
+
+// Deadline is how many seconds a pod that runs to completion may take, or 0 for no limit.
+func (w *Workload) Deadline() int64 {
+	if w.Job != nil && w.Job.ActiveDeadlineSeconds != nil {
+		return max(*w.Job.ActiveDeadlineSeconds, 1)
+	}
+	return 0
+}
+
+// TryDeadline is the same for each try of it.
+func (w *Workload) TryDeadline() int64 {
+	return max(ptr.Deref(w.Template.Spec.ActiveDeadlineSeconds, 0), 0)
+}
 
 // Profiles names the occasions on which a workload runs that an install does not start.
 func (w *Workload) Profiles() []string {
 	switch {
 	case w.CronJob != nil:
 		return []string{"cron"}
-	case len(w.Hooks) > 0 && !w.HasHook("pre-install") && !w.HasHook("post-install"):
+	case len(w.Hooks) > 0 && !w.RunsOnInstall():
 		return w.Hooks
 	case w.Job != nil && (ptr.Deref(w.Job.Suspend, false) || ptr.Deref(w.Job.Parallelism, 1) == 0), w.finished():
 		return []string{"manual"}
@@ -90,25 +112,29 @@ func (b *builder) workloads() ([]*Workload, error) {
 			all = append(all, newWorkload(o))
 		}
 	}
-	// Of two with one name, the long-running one keeps it.
+	b.inheritReleases(all)
+	// Of two with one name, the long-running one keeps it, or else the one that an install runs.
 	slices.SortStableFunc(all, func(x, y *Workload) int {
 		return cmp.Or(cmp.Compare(x.Object.Namespace, y.Object.Namespace), cmp.Compare(rank(x), rank(y)))
 	})
 	names := &b.cluster.Names
 	var clashing []*Workload
-	firstNamespace := map[string]string{}
+	first := map[string]*manifest.Object{}
 	for _, w := range all {
 		if names.Taken(w.Object.Name) {
 			clashing = append(clashing, w)
 			continue
 		}
-		w.Name, firstNamespace[w.Object.Name] = names.Claim(w.Object.Name), w.Object.Namespace
+		w.Name, first[w.Object.Name] = names.Claim(w.Object.Name), w.Object
 	}
 	for _, w := range clashing {
 		kind := strings.ToLower(w.Object.Kind)
-		if firstNamespace[w.Object.Name] == w.Object.Namespace {
+		switch other := first[w.Object.Name]; {
+		case other != nil && other.Namespace == w.Object.Namespace && other.Kind == w.Object.Kind && len(w.Hooks) > 0:
+			w.Name = names.Claim(w.Object.Name, w.Hooks[0])
+		case other != nil && other.Namespace == w.Object.Namespace:
 			w.Name = names.Claim(w.Object.Name, kind)
-		} else {
+		default:
 			w.Name = names.Claim(w.Object.Name, w.Object.Namespace, w.Object.Namespace+"-"+kind)
 		}
 	}
@@ -131,8 +157,25 @@ func (b *builder) workloads() ([]*Workload, error) {
 	return running, nil
 }
 
+// inheritReleases goes by the template, which an object that is made from another has too.
+func (b *builder) inheritReleases(workloads []*Workload) {
+	var byFile map[string]*manifest.Release
+	for _, w := range workloads {
+		if w.Release != nil {
+			continue
+		}
+		if byFile == nil {
+			byFile = b.Objects.Releases()
+		}
+		w.Release = byFile[w.Object.File]
+	}
+}
+
 func rank(w *Workload) int {
-	if w.Finite() {
+	switch {
+	case len(w.Hooks) > 0 && !w.RunsOnInstall() && w.Finite():
+		return 2
+	case w.Finite():
 		return 1
 	}
 	return 0
@@ -147,7 +190,7 @@ func (b *builder) ownedByWorkload(o *manifest.Object) bool {
 }
 
 func newWorkload(o *manifest.Object) *Workload {
-	w := &Workload{Object: o}
+	w := &Workload{Object: o, Release: o.Release, Hooks: o.Hooks(), Weight: o.Weight()}
 	w.Template, w.SpecPath = o.PodTemplate()
 	var replicas *int32
 	switch v := o.Value.(type) {
@@ -171,17 +214,5 @@ func newWorkload(o *manifest.Object) *Workload {
 		}
 	}
 	w.Replicas = int(ptr.Deref(replicas, 1))
-	for event := range strings.SplitSeq(o.Annotations["helm.sh/hook"], ",") {
-		event = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(event)), "-success")
-		if slices.Contains(hookEvents, event) && !w.HasHook(event) {
-			w.Hooks = append(w.Hooks, event)
-		}
-	}
-	w.HookWeight, _ = strconv.Atoi(o.Annotations["helm.sh/hook-weight"]) // Helm reads a bad weight as 0.
 	return w
-}
-
-var hookEvents = []string{
-	"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-rollback", "post-rollback",
-	"pre-delete", "post-delete", "test", "test-failure",
 }

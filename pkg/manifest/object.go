@@ -151,7 +151,11 @@ func FromValue(value any, origin report.Subject) (*Object, error) {
 
 // Edited returns the object that an edited copy of this one stands for.
 func (o *Object) Edited(u *unstructured.Unstructured) (*Object, error) {
-	return FromValue(u.Object, o.Subject())
+	edited, err := FromValue(u.Object, o.Subject())
+	if err == nil {
+		edited.Release = o.Release
+	}
+	return edited, err
 }
 
 // Error is a fault in the input.

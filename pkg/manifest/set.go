@@ -10,13 +10,38 @@ import (
 
 // Set holds objects by type, namespace and name. Its lists are sorted in that order, so that the
 // order of the input never shows in the output. The zero value is empty.
+//
+// Hooks of different events may share a name, with each other and with a regular object, since each
+// exists at its own time.
 type Set struct {
 	byKind map[string]map[identity]*Object
+	// hooks lists the hooks of each name.
+	hooks map[identity][]*Object
+	// events is the time from which Get looks.
+	events []string
 }
 
-type identity struct{ typ, namespace, name string }
+type identity struct{ typ, namespace, name, events string }
 
-func (o *Object) identity() identity { return identity{o.Type(), o.Namespace, o.Name} }
+func (o *Object) identity() identity {
+	id := identity{typ: o.Type(), namespace: o.Namespace, name: o.Name}
+	if len(o.Annotations) > 0 && o.hasTwins() {
+		id.events = strings.Join(slices.Sorted(slices.Values(o.Hooks())), ",")
+	}
+	return id
+}
+
+// hasTwins tells whether it can matter which of two objects of one name is there at some time. Of a
+// Service or a claim, one stands for both.
+func (o *Object) hasTwins() bool {
+	template, _ := o.PodTemplate()
+	return template != nil || o.Is("ConfigMap") || o.Is("Secret")
+}
+
+func (id identity) regular() identity { return identity{id.typ, id.namespace, id.name, ""} }
+
+// During gives a view in which Get prefers the hooks of some events, as a hook's pod finds them.
+func (s *Set) During(events []string) *Set { return &Set{s.byKind, s.hooks, events} }
 
 // NewSet indexes objects. Of two with one identity, the later stays.
 func NewSet(objects ...*Object) *Set {
@@ -30,22 +55,52 @@ func NewSet(objects ...*Object) *Set {
 // Put adds an object, and returns the one that it replaces, if any.
 func (s *Set) Put(o *Object) (replaced *Object) {
 	if s.byKind == nil {
-		s.byKind = map[string]map[identity]*Object{}
+		s.byKind, s.hooks = map[string]map[identity]*Object{}, map[identity][]*Object{}
 	}
 	if s.byKind[o.Kind] == nil {
 		s.byKind[o.Kind] = map[identity]*Object{}
 	}
-	replaced = s.byKind[o.Kind][o.identity()]
-	s.byKind[o.Kind][o.identity()] = o
+	id := o.identity()
+	if replaced = s.byKind[o.Kind][id]; replaced != nil {
+		if events := replaced.Hooks(); !slices.Equal(events, o.Hooks()) && !o.hasTwins() {
+			if len(events) > 0 {
+				s.byKind[o.Kind][id] = o
+			}
+			return nil
+		}
+		s.Remove(replaced)
+	}
+	if s.byKind[o.Kind][id] = o; id.events != "" {
+		s.hooks[id.regular()] = sorted(append(s.hooks[id.regular()], o))
+	}
 	return replaced
 }
 
 // Remove takes an object out.
-func (s *Set) Remove(o *Object) { delete(s.byKind[o.Kind], o.identity()) }
+func (s *Set) Remove(o *Object) {
+	id := o.identity()
+	if delete(s.byKind[o.Kind], id); id.events != "" && s.hooks != nil {
+		s.hooks[id.regular()] = slices.DeleteFunc(s.hooks[id.regular()], func(hook *Object) bool { return hook.identity() == id })
+	}
+}
 
-// Get finds an object by its Type, namespace and name. It returns nil if there is none.
+// Get finds an object by its Type, namespace and name. It returns nil if there is none. Of several,
+// it gives the regular one, or else the one that an install leaves.
 func (s *Set) Get(typ, namespace, name string) *Object {
-	return s.byKind[bareKind(typ)][identity{typ, namespace, name}]
+	id := identity{typ: typ, namespace: namespace, name: name}
+	hooks := s.hooks[id]
+	if len(hooks) == 0 {
+		return s.byKind[bareKind(typ)][id]
+	}
+	hookOf := func(events ...string) *Object {
+		for _, event := range events {
+			if i := slices.IndexFunc(hooks, func(o *Object) bool { return slices.Contains(o.Hooks(), event) }); i >= 0 {
+				return hooks[i]
+			}
+		}
+		return nil
+	}
+	return cmp.Or(hookOf(s.events...), s.byKind[bareKind(typ)][id], hookOf(PreInstall, PostInstall), hooks[0])
 }
 
 // Of lists the objects of some kinds, as Object.Is reads them.
@@ -70,6 +125,19 @@ func (s *Set) All() []*Object {
 		}
 	}
 	return sorted(found)
+}
+
+// Releases gives the release of each template that the objects come from. Of several, it is the first by name.
+func (s *Set) Releases() map[string]*Release {
+	byFile := map[string]*Release{}
+	for _, objects := range s.byKind {
+		for _, o := range objects {
+			if other := byFile[o.File]; o.Release != nil && (other == nil || o.Release.Name < other.Name) {
+				byFile[o.File] = o.Release
+			}
+		}
+	}
+	return byFile
 }
 
 // ConfigMap returns a ConfigMap, or nil.
@@ -101,8 +169,11 @@ func bareKind(typ string) string {
 
 func sorted(objects []*Object) []*Object {
 	slices.SortFunc(objects, func(a, b *Object) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace),
-			cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
+		if order := cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion)); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.identity().events, b.identity().events)
 	})
 	return objects
 }

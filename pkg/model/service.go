@@ -112,12 +112,13 @@ type Attachment struct {
 
 // Healthcheck is a container's health test.
 type Healthcheck struct {
-	Test        []string `yaml:"test,flow"`
-	Interval    string   `yaml:"interval"`
-	Timeout     string   `yaml:"timeout"`
-	Retries     Plain    `yaml:"retries"`
-	StartPeriod string   `yaml:"start_period"`
-	Other       Keys     `yaml:",inline"`
+	Test          []string `yaml:"test,flow"`
+	Interval      string   `yaml:"interval"`
+	Timeout       string   `yaml:"timeout"`
+	Retries       Plain    `yaml:"retries"`
+	StartPeriod   string   `yaml:"start_period"`
+	StartInterval string   `yaml:"start_interval"`
+	Other         Keys     `yaml:",inline"`
 }
 
 // Hook is a command that Compose runs in a container.

@@ -2,31 +2,70 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 
 	"dekube/pkg/kube"
+	"dekube/pkg/manifest"
 )
 
-// Order is how Helm goes through a release: the hooks of Before one by one, then all of Main at
-// once, then the hooks of After one by one. Workloads that run only on demand are in none of them.
-type Order struct{ Before, Main, After []*kube.Workload }
+// Order is how one release is installed: the hooks of Before one by one, then the waves, then the
+// hooks of After one by one. Workloads that run only on demand are in none of them.
+type Order struct {
+	// Release is nil for the objects that no chart has made.
+	Release *manifest.Release
+	Before  []*kube.Workload
+	// Waves has one wave, unless Argo CD's annotations make more. Each waits until the last is ready.
+	Waves [][]*kube.Workload
+	After []*kube.Workload
+}
 
-func (p *Plan) order(event string) (o Order) {
-	onDemand := func(w *kube.Workload) bool { return len(w.Profiles()) > 0 || len(w.Pods) == 0 }
-	o.Before = slices.DeleteFunc(p.Hooks("pre-"+event), onDemand)
-	o.Main = slices.DeleteFunc(slices.Clone(p.Workloads), func(w *kube.Workload) bool { return len(w.Hooks) > 0 || onDemand(w) })
-	o.After = slices.DeleteFunc(p.Hooks("post-"+event), func(w *kube.Workload) bool { return w.HasHook("pre-"+event) || onDemand(w) })
+// installOrder gives an Order for each release, in the releases' own order. What belongs to none
+// has the place of nil among them, or else comes first.
+func (p *Plan) installOrder(releases []*manifest.Release) (orders []Order) {
+	starting := map[*manifest.Release][]*kube.Workload{}
+	for _, w := range p.Workloads {
+		if len(w.Profiles()) == 0 && len(w.Pods) > 0 {
+			starting[w.Release] = append(starting[w.Release], w)
+		}
+	}
+	if !slices.Contains(releases, nil) {
+		releases = append([]*manifest.Release{nil}, releases...)
+	}
+	for _, release := range releases {
+		orders = append(orders, order(release, starting[release]))
+	}
+	return orders
+}
+
+func order(release *manifest.Release, workloads []*kube.Workload) Order {
+	o := Order{Release: release}
+	o.Before = Hooks(workloads, manifest.PreInstall)
+	o.After = slices.DeleteFunc(Hooks(workloads, manifest.PostInstall), func(w *kube.Workload) bool { return w.HasHook(manifest.PreInstall) })
+	waves := map[int][]*kube.Workload{}
+	for _, w := range workloads {
+		if !w.HasHook(manifest.PreInstall) && !w.HasHook(manifest.PostInstall) {
+			waves[w.Weight] = append(waves[w.Weight], w)
+		}
+	}
+	for _, weight := range slices.Sorted(maps.Keys(waves)) {
+		o.Waves = append(o.Waves, waves[weight])
+	}
 	return o
 }
 
-// Hooks lists the workloads that are hooks for a Helm event, in Helm's order.
-func (p *Plan) Hooks(event string) []*kube.Workload {
-	hooks := slices.DeleteFunc(slices.Clone(p.Workloads), func(w *kube.Workload) bool { return !w.HasHook(event) || len(w.Pods) == 0 })
+// Hooks lists the workloads that are hooks for an event, in Helm's order.
+func Hooks(workloads []*kube.Workload, event string) (hooks []*kube.Workload) {
+	for _, w := range workloads {
+		if w.HasHook(event) && len(w.Pods) > 0 {
+			hooks = append(hooks, w)
+		}
+	}
 	slices.SortStableFunc(hooks, func(a, b *kube.Workload) int {
-		return cmp.Or(cmp.Compare(a.HookWeight, b.HookWeight), cmp.Compare(a.Object.Name, b.Object.Name))
+		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Object.Name, b.Object.Name))
 	})
 	return hooks
 }

@@ -6,6 +6,7 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
 	"dekube/pkg/lock"
+	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
 )
@@ -19,8 +20,8 @@ type Plan struct {
 	Subnet *Subnet
 	// DNS is the address of the project's DNS server, if it has one.
 	DNS string
-	// Install is the order of a first start.
-	Install Order
+	// Install is the order of a first start, release by release.
+	Install []Order
 	// ChartVersion is set if the objects come from a chart. LastChartVersion is that of the last conversion.
 	ChartVersion, LastChartVersion string
 }
@@ -30,6 +31,7 @@ type Input struct {
 	Cluster *kube.Cluster
 	// Addresses are those that the cluster was built with.
 	Addresses    *Addresses
+	Releases     []*manifest.Release
 	ChartVersion string
 	Config       *config.Config
 	State        *state.State
@@ -44,7 +46,7 @@ func New(in Input) (p *Plan, err error) {
 		return nil, err
 	}
 	p.Subnet = in.Addresses.used
-	p.Install = p.order("install")
+	p.Install = p.installOrder(in.Releases)
 	if p.Storage, err = newStorage(in); err != nil || p.ChartVersion == "" {
 		return p, err
 	}

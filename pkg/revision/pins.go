@@ -34,11 +34,12 @@ func (r *Revisions) loadPins() error {
 // and on several.
 func (r *Revisions) version1(pod *kube.Pod) string {
 	parts, upgrade := r.overrides(pod), ""
-	if pod.Workload.RunsOnUpgrade() {
+	forUpgrades := pod.Workload.RunsOnUpgrade() && !pod.Workload.Object.ArgoHook() // It knew only Helm's hooks.
+	if forUpgrades {
 		upgrade = r.chartVersion(pod.Workload)
 	}
 	if r.Plan.OneHost {
-		if parts = slices.Insert(parts, 0, asJSON(pod.Spec)); pod.Workload.RunsOnUpgrade() {
+		if parts = slices.Insert(parts, 0, asJSON(pod.Spec)); forUpgrades {
 			parts = append(parts, []byte(upgrade))
 		}
 		return r.State.Digest(parts...)

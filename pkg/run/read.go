@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
-	"dekube/pkg/config"
 	"dekube/pkg/convert"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
@@ -56,14 +56,30 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 		cfg.AllowEgress = cmp.Or(cfg.AllowEgress, new(false))
 	}
 	r.remember(cfg, l, input, options)
+	manifest.FillNamespaces(input.Objects, cfg.InferNamespaces)
+	if err := manifest.NameGenerated(input.Objects); err != nil {
+		return in, nil, err
+	}
 	return convert.Input{
-		Objects: r.index(input.Objects, cfg), Config: cfg, State: folder.State, Lock: l, Report: &r.report, Secrets: &r.secrets,
-		Releases: input.Releases, ChartVersion: input.ChartVersion,
+		Objects: r.index(input.Objects), Config: cfg, State: folder.State, Lock: l, Report: &r.report, Secrets: &r.secrets,
+		Releases: installOrder(input), ChartVersion: input.ChartVersion,
 	}, input, nil
 }
 
-func (r *running) index(all []*manifest.Object, cfg *config.Config) *manifest.Set {
-	manifest.FillNamespaces(all, cfg.InferNamespaces)
+// installOrder puts nil among the releases, where the first workload is that no chart has made.
+func installOrder(input *source.Input) []*manifest.Release {
+	place := 0
+	for _, o := range input.Objects {
+		if template, _ := o.PodTemplate(); template != nil && o.Release == nil {
+			return slices.Insert(slices.Clone(input.Releases), place, nil)
+		} else if o.Release != nil {
+			place = slices.Index(input.Releases, o.Release) + 1
+		}
+	}
+	return input.Releases
+}
+
+func (r *running) index(all []*manifest.Object) *manifest.Set {
 	objects := manifest.NewSet()
 	r.names = make(map[string]bool, len(all))
 	for _, o := range all {

@@ -1,5 +1,7 @@
 # Puts busybox and the other scripts in the volume that containers mount at /.dekube, and opens the
 # folders given as arguments to every user. A file that is in use is replaced, never rewritten.
+#
+# Those folders hold the marks of Jobs. A Job loses its mark if a claim that it left data in is empty.
 set -eu
 for source in /bin/busybox /scripts/*; do
 	target=/.dekube/${source##*/}
@@ -16,6 +18,14 @@ for folder; do
 	for pair in $(echo "${RENAMED_RECORDS:-}" | tr , ' '); do
 		grep -lsx "${pair%:*}" "$folder"/* | while read -r mark; do
 			echo "${pair#*:}" >"$mark.renamed" && mv -f "$mark.renamed" "$mark"
+		done
+	done
+	for list in "$folder"/*.claims; do
+		[ -f "$list" ] || continue
+		for claim in $(cat "$list"); do
+			if [ -d "/claims/$claim" ] && [ -z "$(find "/claims/$claim" ! -type d 2>&1 | head -n 1)" ]; then
+				rm -f "${list%.claims}" "$list"
+			fi
 		done
 	done
 done

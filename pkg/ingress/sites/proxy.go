@@ -38,7 +38,7 @@ func (p Proxy) Publish(ctx *ingress.Input, routes []*ingress.Route) map[int32]in
 		for _, port := range slices.Sorted(maps.Keys(Ports(route))) {
 			if !p.opened[port] && port > 0 && port <= 65535 {
 				p.opened[port] = true
-				ctx.Project.Publish(service, model.Port{HostIP: ctx.Config.BindAddress, Host: model.Number(port), Container: model.Number(port)}, ctx.Report, route.Source)
+				ctx.Project.Publish(service, model.Port{HostIP: ctx.Config.BindAddress, Host: model.Number(ctx.Config.IngressPorts.For(port)), Container: model.Number(port)}, ctx.Report, route.Source)
 			}
 		}
 	}

@@ -13,7 +13,7 @@ func TestLostFieldsAreReportedWhereTheyAreSet(t *testing.T) {
 			"volumeMounts: [{name: vault, mountPath: /v}], resources: {limits: {example.com/gpu: 1}}, securityContext: {procMount: Unmasked}"),
 		ct.Deployment("usual", "hostUsers: true, imagePullSecrets: [], nodeSelector: {a: b}", "securityContext: {procMount: Default}"))
 	want := []string{
-		"spec.activeDeadlineSeconds", "spec.template.spec.hostUsers", "spec.template.spec.volumes[vault].csi",
+		"spec.template.spec.hostUsers", "spec.template.spec.volumes[vault].csi",
 		"volumes[t].projected.sources.serviceAccountToken", "containers[main].resources.limits[example.com/gpu]", "containers[main].securityContext.procMount",
 	}
 	f.WantReported("field-lost", want...)

@@ -40,7 +40,7 @@ const (
 	onlyChecks  = "it only makes the kubelet refuse a root image"
 	labels      = "Docker labels containers itself"
 	linuxOnly   = "containers run on Linux"
-	noDeadline  = "nothing stops it at the deadline"
+	deadline    = "a container that runs to completion is stopped then"
 	noDevices   = "no device is allocated"
 	emptyFolder = "an empty folder under volume_root stands in for this volume"
 )
@@ -53,7 +53,7 @@ var table = map[string]map[string]field{
 		"ephemeralContainers":           lost("debugging containers are not started"),
 		"restartPolicy":                 converted("`restart`"),
 		"terminationGracePeriodSeconds": converted("`stop_grace_period`"),
-		"activeDeadlineSeconds":         lost(noDeadline),
+		"activeDeadlineSeconds":         converted(deadline),
 		"dnsPolicy dnsConfig":           converted("`dns`, `dns_search` and `dns_opt`; the names of the project always resolve"),
 		"serviceAccountName serviceAccount automountServiceAccountToken": converted("the downward API; a pod that would use its token is reported"),
 		"nodeName":                    converted("the downward API"),
@@ -207,7 +207,7 @@ var table = map[string]map[string]field{
 		"backoffLimit backoffLimitPerIndex":               converted("`restart: on-failure:N`, with a growing delay"),
 		"suspend":                                         converted("the profile `manual`"),
 		"manualSelector":                                  converted("the pods' labels"),
-		"activeDeadlineSeconds":                           lost(noDeadline),
+		"activeDeadlineSeconds":                           converted(deadline),
 		"podFailurePolicy maxFailedIndexes":               lost("every failure counts alike"),
 		"successPolicy":                                   lost("every index must succeed"),
 		"selector ttlSecondsAfterFinished podReplacementPolicy managedBy": harmless(clusterOnly),

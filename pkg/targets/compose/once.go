@@ -20,6 +20,12 @@ var runsAgain = report.Code{
 	Remedy: "Give the container a command, unless running it again does no harm.",
 }
 
+var deadlineLost = report.Code{
+	ID: "deadline-lost", Severity: report.Warning,
+	Title:  "Plain Compose holds activeDeadlineSeconds only for a container that has a command and runs to completion",
+	Remedy: "Give the container a command, or start the project with the up command, which stops any Job at its deadline.",
+}
+
 var marksMount = model.Mount{Source: "dekube-marks", Target: model.ToolsPath + "-marks"}
 
 // recordOption gets the revision of a Job's pod when the project is finished.
@@ -75,15 +81,52 @@ func (g *guard) jobMarks(service *model.Service, option string, c *kube.Containe
 }
 
 func (g *guard) apply(c *kube.Container, service *model.Service) {
-	if g.onDemand() {
-		return
+	options := g.deadlines(c, service)
+	switch {
+	case g.onDemand():
+	case len(service.Entrypoint) > 0:
+		options = append(options, g.markOptions(c, service)...)
+	case service.Origin.OneShot:
+		g.Warn(runsAgain, c.Field("command"), "")
 	}
-	if len(service.Entrypoint) == 0 {
-		if service.Origin.OneShot {
-			g.Warn(runsAgain, c.Field("command"), "")
+	if len(options) > 0 {
+		service.Entrypoint = slices.Concat([]string{g.Tool(service, "run")}, options, []string{"--"}, service.Entrypoint)
+	}
+}
+
+// deadlines gives the options that stop a container at activeDeadlineSeconds.
+func (g *guard) deadlines(c *kube.Container, service *model.Service) (options []string) {
+	all, each := g.Workload.Deadline(), g.Workload.TryDeadline()
+	if all+each > 0 && (len(service.Entrypoint) == 0 || !g.Workload.Finite()) {
+		g.Warn(deadlineLost, c.Field("command"), "")
+		return nil
+	}
+	if all > 0 && service.Origin.OneShot {
+		options = append(options, "--deadline="+strconv.FormatInt(all, 10))
+	}
+	if each > 0 && service.Origin.OneShot {
+		options = append(options, "--each="+strconv.FormatInt(each, 10))
+	}
+	if grace := g.Spec.TerminationGracePeriodSeconds; len(options) > 0 && grace != nil {
+		options = append(options, "--grace="+strconv.FormatInt(max(*grace, 0), 10))
+	}
+	return options
+}
+
+// watchClaims has the Job note which of its claims it has left data in. The installer takes its mark
+// away if it finds one of those empty.
+func (g *guard) watchClaims(c *kube.Container) (options []string) {
+	for _, m := range c.Mounts {
+		if claim := m.Volume.Claim; claim != nil {
+			name, source := claim.Namespace+"_"+claim.Name, g.Plan.Storage[claim].Source
+			g.Installer().Mount(model.Mount{Source: source, Target: "/claims/" + name, ReadOnly: true, NoCopy: !model.IsBind(source)})
+			options = append(options, "--claim="+name+":"+m.Path)
 		}
-		return
 	}
+	return options
+}
+
+func (g *guard) markOptions(c *kube.Container, service *model.Service) []string {
 	var options []string
 	if g.after != "" {
 		m, _ := g.podMarks()
@@ -96,19 +139,21 @@ func (g *guard) apply(c *kube.Container, service *model.Service) {
 		options = append(options, g.initOptions(c, service)...)
 	default:
 		options = append(options, g.jobMarks(service, "--mark=", c)...)
+		options = append(options, g.watchClaims(c)...)
 	}
 	if service.Origin.OneShot && len(service.PostStart) > 0 {
 		options = append(options, "--linger")
 	}
 	if g.Workload.Finite() && service.Origin.OneShot {
 		options = append(options, recordOption)
+		if w := g.Workload; w.RunsOnInstall() && !w.RunsOnUpgrade() {
+			options = append(options, "--once")
+		}
 		if tries := g.Tries(); tries > 0 {
 			options = append(options, "--tries="+strconv.Itoa(tries))
 		}
 	}
-	if len(options) > 0 {
-		service.Entrypoint = slices.Concat([]string{g.Tool(service, "run")}, options, []string{"--"}, service.Entrypoint)
-	}
+	return options
 }
 
 func (g *guard) initOptions(c *kube.Container, service *model.Service) []string {

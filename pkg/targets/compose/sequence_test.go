@@ -34,9 +34,9 @@ func TestOtherHooksWaitInProfiles(t *testing.T) {
 	f.ChartVersion = "1.1.0"
 	f.Convert(input...)
 	ct.Equal(t, "notes of an upgrade", f.Summary.Notes, []string{
-		"The chart went from version 1.0.0 to 1.1.0, and has upgrade hooks. Before you start the project, run: docker compose run --rm backup",
+		"The chart went from version 1.0.0 to 1.1.0, and has upgrade hooks. The up command runs them. With plain Compose, first run: docker compose run --rm backup",
 	})
-	ct.Equal(t, "next", f.Summary.Next[1:], []string{"docker compose up --wait", "docker compose run --rm reindex"})
+	ct.Equal(t, "next", f.Summary.Next[1:], []string{"docker compose up --wait --remove-orphans", "docker compose run --rm reindex"})
 	f.Convert(input...)
 	ct.Equal(t, "notes of the run after", f.Summary.Notes, nil)
 }

@@ -59,7 +59,7 @@ func (Target) OneHost() bool { return true }
 func (Target) Admit(*kube.Cluster, *report.Report) {}
 
 func (Target) Up(project *model.Project, _ *redact.Index) string {
-	return project.Compose() + " up --wait"
+	return project.Compose() + " up --wait --remove-orphans"
 }
 
 func (Target) Build(in *targets.Input) (targets.Finish, error) {

@@ -81,12 +81,13 @@ func process(pod *kube.Pod, c *kube.Container) *model.Service {
 	}
 	// Docker's own default is 10 seconds, which can cut a database's shutdown short.
 	if pod.Spec.TerminationGracePeriodSeconds != nil || !runsToCompletion(pod, c) {
-		service.StopGracePeriod = seconds(gracePeriod(pod))
+		service.StopGracePeriod = seconds(GracePeriod(pod))
 	}
 	return service
 }
 
-func gracePeriod(pod *kube.Pod) int64 {
+// GracePeriod is how many seconds a pod has to stop.
+func GracePeriod(pod *kube.Pod) int64 {
 	return max(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds), 0)
 }
 

@@ -23,6 +23,9 @@ var (
 	}
 )
 
+// leastAfterHook is how many seconds the kubelet gives a container whose preStop hook has used up the grace period.
+const leastAfterHook = 2
+
 // AddHooks has Compose run the container's postStart and preStop hooks.
 func (p Pod) AddHooks(c *kube.Container, service *model.Service) {
 	if c.Lifecycle == nil {
@@ -34,10 +37,14 @@ func (p Pod) AddHooks(c *kube.Container, service *model.Service) {
 			p.Warn(hooksNeedCompose, c.Field("lifecycle.postStart"), "")
 		}
 	}
-	if command := p.handler(c, service, "lifecycle.preStop", c.Lifecycle.PreStop); len(command) > 0 && gracePeriod(p.Pod) > 0 {
+	if command := p.handler(c, service, "lifecycle.preStop", c.Lifecycle.PreStop); len(command) > 0 && GracePeriod(p.Pod) > 0 {
 		// The kubelet stops the container even if the hook fails or hangs. Compose would not.
-		bounded := []string{p.Tool(service, "run"), "--within=" + strconv.FormatInt(gracePeriod(p.Pod), 10), "--"}
+		bounded := []string{p.Tool(service, "run"), "--within=" + strconv.FormatInt(GracePeriod(p.Pod), 10), "--"}
 		service.PreStop = []model.Hook{{Command: append(bounded, command...)}}
+		// The hook counts within the grace period. Only a sleep's length is known beforehand.
+		if sleep := c.Lifecycle.PreStop.Sleep; sleep != nil {
+			service.StopGracePeriod = seconds(max(GracePeriod(p.Pod)-max(sleep.Seconds, 0), leastAfterHook))
+		}
 	}
 }
 

@@ -39,6 +39,12 @@ const (
 // Kubernetes waits for readiness without end, but `up --wait` gives up on an unhealthy container.
 const leastGrace = 60
 
+// A starting container is checked this often, whatever its initialDelaySeconds, on the engines that can.
+const (
+	startInterval      = "250ms"
+	startIntervalSince = 25
+)
+
 // timing gives a healthcheck with a probe's timing, and no test yet.
 func timing(c *kube.Container, probe *corev1.Probe) *model.Healthcheck {
 	grace := max(int64(probe.InitialDelaySeconds), budget(c.LivenessProbe))
@@ -106,6 +112,10 @@ func (p Pod) AddProbe(c *kube.Container, service *model.Service, probe *corev1.P
 	if len(test) > 0 {
 		service.Healthcheck = timing(c, probe)
 		service.Healthcheck.Test = append([]string{"CMD"}, test...)
+		// The format of a stack's file has no such key.
+		if p.Config.Engine >= startIntervalSince && p.Plan.OneHost {
+			service.Healthcheck.StartInterval = startInterval
+		}
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"dekube/pkg/kube"
+	"dekube/pkg/manifest"
 	"dekube/pkg/model"
 	"dekube/pkg/scripts"
 )
@@ -25,14 +26,25 @@ type hookOrder struct {
 // orderHooks lists the workloads so that each comes after the hook that it waits for.
 func (p *project) orderHooks() []*kube.Workload {
 	p.hooks = hookOrder{after: map[*kube.Workload]*kube.Workload{}, awaited: map[*kube.Workload]bool{}}
-	all := slices.Concat(p.Plan.Install.Before, p.Plan.Install.Main, p.Plan.Install.After)
+	var all []*kube.Workload
+	for _, release := range p.Plan.Install {
+		all = slices.Concat(all, release.Before, slices.Concat(release.Waves...), release.After)
+		if len(release.Waves) > 1 {
+			p.Report.Add(lost, release.Waves[1][0].Object.Subject(), "metadata.annotations[argocd.argoproj.io/sync-wave]", "all waves start at once")
+		}
+	}
+	for _, w := range p.Plan.Workloads {
+		if w.Deadline()+w.TryDeadline() > 0 {
+			p.Report.Add(lost, w.Object.Subject(), "activeDeadlineSeconds", "nothing stops it at the deadline")
+		}
+	}
 	var previous *kube.Workload
 	for i, w := range all {
 		if previous != nil {
 			p.hooks.after[w], p.hooks.awaited[previous] = previous, true
 		}
 		switch {
-		case len(w.Hooks) == 0 || !w.Finite() || i == len(all)-1:
+		case len(w.Hooks) == 0 || w.HasHook(manifest.Sync) || !w.Finite() || i == len(all)-1:
 		case len(w.Pods) == 1 && len(w.Pods[0].Main().Entrypoint.Text) > 0:
 			previous = w
 		default:
@@ -62,7 +74,7 @@ func (s *stage) announce(mark string) {
 	s.helper.Healthcheck = &model.Healthcheck{Test: []string{"CMD", "test", "-e", mark}, Interval: "2s", StartPeriod: "8760h"}
 }
 
-// awaitRelay makes a pod without a stage wait for a name. All such pods wait for the same one.
+// awaitRelay makes a pod without a stage wait for a name. The relay takes the names in the order of their hooks.
 func (p *pod) awaitRelay(name string) {
 	marks, mark := model.Mount{Source: "dekube-hooks", Target: relayPath}, relayPath+"/"+name
 	if p.project.hooks.relay == nil {
@@ -70,9 +82,12 @@ func (p *pod) awaitRelay(name string) {
 			Image: p.Config.HelperImages.Busybox, Volumes: []model.Mount{marks},
 			Deploy: &model.Deploy{Mode: model.Global}, Origin: model.Origin{Role: model.RoleHelper},
 		}
-		relay.Command = []string{"sh", scripts.Mount(p.Project, relay, "stage"), "resolve " + name, "mark " + mark, "hold"}
+		relay.Command = []string{"sh", scripts.Mount(p.Project, relay, "stage"), "hold"}
 		p.Project.Add(marks.Source, relay)
 		p.Project.Volumes[marks.Source], p.project.hooks.relay = nil, relay
+	}
+	if relay := p.project.hooks.relay; !slices.Contains(relay.Command, "resolve "+name) {
+		relay.Command = slices.Insert(relay.Command, len(relay.Command)-1, "resolve "+name, "mark "+mark)
 	}
 	p.gate(p.services[p.Main()], marks, mark)
 }

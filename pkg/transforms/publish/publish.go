@@ -41,6 +41,8 @@ type request struct {
 	subject report.Subject
 	// fixed is set if the input chooses the host port. Those are served first.
 	fixed bool
+	// chosen is set if the user does.
+	chosen bool
 }
 
 // Transform publishes the ports. The ingress proxy has had the first choice by then.
@@ -55,9 +57,15 @@ func Transform(d *plugin.Draft) error {
 		}
 	}
 	for _, entry := range d.Config.Publish {
-		asked, err := named(d.Cluster, entry)
+		asked, err := onHostPort(d.Cluster, entry)
 		if err != nil {
 			return fmt.Errorf("publish %q: %w", entry, err)
+		}
+		// A port that the user has chosen takes the place of the one that the input would get.
+		for _, a := range asked {
+			requests = slices.DeleteFunc(requests, func(r request) bool {
+				return a.chosen && !r.chosen && r.service == a.service && r.port.Container == a.port.Container && r.port.Protocol == a.port.Protocol
+			})
 		}
 		requests = append(requests, asked...)
 	}
@@ -169,6 +177,26 @@ func servicePorts(s *kube.Service, wanted func(corev1.ServicePort) bool) (reques
 		requests = append(requests, r)
 	}
 	return requests
+}
+
+// onHostPort reads an entry that may start with the port of this machine. No name is a number.
+func onHostPort(cluster *kube.Cluster, entry string) ([]request, error) {
+	first, rest, _ := strings.Cut(entry, ":")
+	if first == "" || strings.Trim(first, "0123456789") != "" || rest == "" {
+		return named(cluster, entry)
+	}
+	host, err := strconv.ParseUint(first, 10, 16)
+	if err != nil || host == 0 {
+		return nil, fmt.Errorf("%s is not a port: give one from 1 to 65535", first)
+	}
+	requests, err := named(cluster, rest)
+	for i, r := range requests {
+		if r.service != requests[0].service || r.port.Container != requests[0].port.Container {
+			return nil, fmt.Errorf("that is several ports, and %d can stand for one: write %d:[NAMESPACE/]NAME:PORT", host, host)
+		}
+		requests[i].port.Host, requests[i].fixed, requests[i].chosen = int32(host), true, true
+	}
+	return requests, err
 }
 
 // named reads [NAMESPACE/]NAME[:PORT], where NAME is a Service or else a workload, and PORT is the
