@@ -3,6 +3,8 @@
 package routing_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +35,7 @@ func forTraefik(requests []request) []request {
 func TestTraefik(t *testing.T) {
 	t.Parallel()
 	engine, s := lab.Swarm(t), newSetup(t)
+	must(t, os.WriteFile(filepath.Join(s.out, "dekube.yaml"), []byte("bind_address: 0.0.0.0\n"), 0o600))
 	onSwarm := []string{"--target", "swarm", "--report", "json"}
 	engine.Deploy(t, s.convert(features, onSwarm...).Must(t))
 	if public := s.read(t, "compose.yml"); strings.Contains(public, "$2a$") || strings.Contains(public, "PRIVATE KEY") {

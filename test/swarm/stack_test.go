@@ -110,7 +110,7 @@ func TestPods(t *testing.T) {
 func TestAStackWithoutEgressStillServes(t *testing.T) {
 	t.Parallel()
 	engine, out := lab.Swarm(t), t.TempDir()
-	if err := os.WriteFile(filepath.Join(out, "dekube.yaml"), []byte("allow_egress: false\n"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(out, "dekube.yaml"), []byte("allow_egress: false\nbind_address: 0.0.0.0\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	stack := engine.Deploy(t, convert(out, "chart", lab.Path("examples", "shop")).Must(t))

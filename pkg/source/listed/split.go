@@ -29,6 +29,9 @@ func split(flag, argument string) (all []lock.Assignment) {
 			if decoder.Decode(new(json.RawMessage)) == nil {
 				end = int(decoder.InputOffset())
 			}
+		case end == 0 && rest != "" && strings.Contains(key, "["):
+			// Helm drops an empty value in a list unless a comma follows, so the comma stays.
+			end = 1
 		case strings.HasPrefix(rest, "{"):
 			end = min(unescaped(rest, '}')+1, len(rest))
 		}
