@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,12 +18,12 @@ import (
 	"dekube/pkg/report"
 )
 
-// mirroring is the mirror command. Its selection is shared with mirror status.
+// mirroring is the mirror command. Its selection is shared with its subcommands.
 type mirroring struct {
 	*mirrorSelection
-	dryRun, prune, watch, elect bool
-	watcher                     watch.Watcher
-	lease                       watch.Lease
+	dryRun, watch, elect bool
+	watcher              watch.Watcher
+	lease                watch.Lease
 }
 
 // watchFlags are the flags that mean nothing without --watch.
@@ -39,13 +40,17 @@ func (a *App) mirrorCommand() *cobra.Command {
 With no arguments, the sources are the Secrets and ConfigMaps of the namespace that have the annotation
 kubemirror.raczylo.com/sync: "true". Or name them with TYPE/NAME, -l, -f or --chart, and give --to.
 
-Sources are never written to. Only dekube's own copies are changed, and those of this run's sources
-that are no longer wanted are deleted. Exit code 3 means that some copy could not be made.`,
+Sources are never written to, and only dekube's own copies are changed. An annotated source loses the
+copies that it no longer lists. A run with --to only adds and updates, unless --prune is given or the
+source was deleted or excluded. Exit code 3 means that some copy could not be made.`,
 		Example: `  # Mirror the annotated sources of a namespace, once
   kubectl dekube mirror -n platform
 
   # See what giving every preview namespace a pull secret would change
   kubectl dekube mirror secret/regcred --to 'preview-*' --dry-run
+
+  # Copy a Secret under another name
+  kubectl dekube mirror secret/db --to staging --name 'db-from-{{.SourceNamespace}}'
 
   # Copy a team's objects, changed by rules, into another cluster
   kubectl dekube mirror -l team=shop --to-selector env=staging --rules rules.yaml --to-context staging
@@ -57,7 +62,7 @@ that are no longer wanted are deleted. Exit code 3 means that some copy could no
 	m := &mirroring{mirrorSelection: a.mirrorSelectionFlags(cmd)}
 	flags := cmd.Flags()
 	flags.BoolVar(&m.dryRun, "dry-run", false, "show the plan as a diff, with Secret values masked, and change nothing")
-	flags.BoolVar(&m.prune, "prune", true, "delete the copies of this run's sources that are no longer wanted")
+	m.pruneFlag(cmd)
 	flags.BoolVarP(&m.watch, "watch", "w", false, "keep running, and follow sources, rules, namespaces and copies")
 	flags.BoolVar(&m.elect, "leader-elect", false, "with --watch, work only while holding a Lease, so that several can run")
 	flags.StringVar(&m.lease.Name, "leader-election-id", "dekube-mirror", "name of the Lease")
@@ -66,7 +71,7 @@ that are no longer wanted are deleted. Exit code 3 means that some copy could no
 	flags.StringVar(&m.watcher.HealthAddress, "health-probe-bind-address", "", "with --watch, serve /healthz and /readyz on an address such as :8081")
 	flags.DurationVar(&m.watcher.Silence, "watch-timeout", watch.DefaultSilence, "start a watch again after this long without a word from the server")
 	cmd.RunE = m.run
-	cmd.AddCommand(m.statusCommand())
+	cmd.AddCommand(m.statusCommand(), m.deleteCommand())
 	return cmd
 }
 
@@ -86,17 +91,23 @@ func (m *mirroring) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if job.KeepStale = !m.prune; m.watch {
+	if m.watch {
 		return m.keepWatching(cmd, job)
 	}
+	return m.runOnce(cmd.Context(), job, (*apply.Job).Once, show.Diagnose)
+}
+
+func (m *mirroring) runOnce(ctx context.Context, job *apply.Job,
+	do func(*apply.Job, context.Context) ([]apply.Result, error), diagnose func([]apply.Result, *report.Report),
+) error {
 	if m.dryRun {
 		job.Mode = apply.Preview
 	}
-	results, err := job.Once(cmd.Context())
+	results, err := do(job, ctx)
 	if err != nil && results == nil {
 		return err
 	}
-	show.Diagnose(results, &m.report)
+	diagnose(results, &m.report)
 	err = errors.Join(err, show.Changes(m.app.Stdout, results, m.dryRun), m.tell(job, results, show.Summary(results, m.dryRun)))
 	if err == nil && m.report.Reaches(report.Error) {
 		return errPartial
@@ -136,41 +147,4 @@ func (m *mirroring) keepWatching(cmd *cobra.Command, job *apply.Job) error {
 		w.Lease = &m.lease
 	}
 	return w.Run(cmd.Context())
-}
-
-func (m *mirroring) statusCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "status [TYPE/NAME...]",
-		Short: "Show each source and target, and why a copy is missing",
-		Long: `Show each source and target, and why a copy is missing or out of date. Nothing is changed.
-
-It picks its sources as "kubectl dekube mirror" does, so give it the same arguments.`,
-		Example: `  # The annotated sources of all namespaces
-  kubectl dekube mirror status -A
-
-  # The copies of one Secret, for a script
-  kubectl dekube mirror status secret/regcred --to 'preview-*' -o json`,
-		ValidArgsFunction: m.completeSources,
-	}
-	format := cmd.Flags().StringP("output", "o", "table", "format of the output: table or json")
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", "json"}, cobra.ShellCompDirectiveNoFileComp))
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		write := show.Table
-		if *format == "json" {
-			write = show.JSON
-		} else if *format != "table" {
-			return fmt.Errorf("--output %q: use table or json", *format)
-		}
-		job, err := m.job(cmd.Context(), args)
-		if err != nil {
-			return err
-		}
-		job.Mode = apply.Diagnose
-		results, err := job.Once(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return errors.Join(write(m.app.Stdout, show.Status(results)), m.tell(job, results, ""))
-	}
-	return cmd
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dekube/pkg/mirror"
 	"dekube/pkg/mirror/cluster"
 )
 
@@ -55,7 +56,7 @@ func (m *mirrorSelection) completeTypes(_ *cobra.Command, _ []string, typed stri
 	return startingWith(typed, m.namespacedTypes())
 }
 
-// namespacedTypes, like namesIn, just has nothing to offer without a cluster or the right to ask it.
+// namespacedTypes returns nothing if there is no cluster, or no right to ask it.
 func (m *mirrorSelection) namespacedTypes() (names []string) {
 	*m.connection.Timeout = completionTimeout.String()
 	discovery, err := m.connection.ToDiscoveryClient()
@@ -74,6 +75,6 @@ func (m *mirrorSelection) namespacedTypes() (names []string) {
 func namesIn(ctx context.Context, client *cluster.Client, of cluster.Collection, prefix string) (names []string) {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	_, _ = client.List(ctx, of, func(m *cluster.Meta) { names = append(names, prefix+m.Name) })
+	_, _ = client.List(ctx, of, func(m *mirror.Meta) { names = append(names, prefix+m.Name) })
 	return names
 }

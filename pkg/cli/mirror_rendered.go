@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,11 +46,13 @@ func (m *mirrorSelection) readRendered(ctx context.Context, scope *apply.Scope, 
 		return err
 	}
 	scope.Objects, scope.Generated = map[mirror.Ref]*unstructured.Unstructured{}, map[mirror.Ref]apply.Keeper{}
+	fileOf := map[mirror.Ref]string{}
 	for _, o := range in.Objects {
 		ref, err := m.addObject(scope, kinds, o)
 		if err != nil {
 			return fmt.Errorf("%s: %w", o.Subject(), err)
 		}
+		fileOf[ref] = o.File
 		if keeper := keepers[o]; keeper != nil {
 			scope.Generated[ref] = keeper
 		}
@@ -59,19 +62,38 @@ func (m *mirrorSelection) readRendered(ctx context.Context, scope *apply.Scope, 
 	}
 	scope.Options.Remote = true
 	if isChart {
-		// A release answers for what it once rendered, too. Files have no such name to go by.
+		// A chart also answers for the objects that it no longer renders. Files answer only for those that they hold.
 		scope.Options.Origin = mirror.Chart(in.Name)
 		return addKinds(scope, kinds, m.searchedTypes())
 	}
-	scope.Options.Origin, scope.Names = mirror.File, map[mirror.Ref]bool{}
+	scope.Names = map[mirror.Ref]bool{}
 	for ref := range scope.Objects {
 		scope.Names[ref] = true
 	}
+	m.setFileOrigins(ctx, scope, fileOf)
 	return nil
 }
 
+func (m *mirrorSelection) setFileOrigins(ctx context.Context, scope *apply.Scope, fileOf map[mirror.Ref]string) {
+	options, folders := &scope.Options, folderOrigins{}
+	if m.chart.Release != "" {
+		options.Origin = mirror.Folder(m.chart.Release)
+		options.Folders = []mirror.Origin{options.Origin}
+		return
+	}
+	options.Origin, scope.Origins = folders.of(ctx, m.files[0]), map[mirror.Ref]mirror.Origin{}
+	for _, given := range m.files {
+		if info, err := os.Stat(given); err == nil && info.IsDir() {
+			options.Folders = append(options.Folders, folders.of(ctx, given))
+		}
+	}
+	for ref := range scope.Objects {
+		scope.Origins[ref] = folders.of(ctx, fileOf[ref])
+	}
+}
+
 func (m *mirrorSelection) nothingRendered(scope *apply.Scope) error {
-	if scope.Options.Targets == nil {
+	if scope.Options.Targets == nil && !m.deleting {
 		return fmt.Errorf("no object in the input has the annotation %s: give the targets with --to or --to-selector", mirror.KeySync)
 	}
 	return errors.New("the input has no namespaced object to mirror")
@@ -79,17 +101,20 @@ func (m *mirrorSelection) nothingRendered(scope *apply.Scope) error {
 
 // addObject adds an object if it is a source, and returns its place.
 func (m *mirrorSelection) addObject(scope *apply.Scope, kinds cluster.Kinds, o *manifest.Object) (ref mirror.Ref, err error) {
-	if scope.Selector != nil && !scope.Selector.Matches(labels.Set(o.Labels)) || scope.Options.Targets == nil && !mirror.IsAnnotated(o.Annotations) {
+	u, err := o.Unstructured()
+	if err != nil {
+		return ref, err
+	}
+	// Even a Secret that is no source may have its values repeated in one.
+	scope.Secrets.Add(u.Object)
+	untargeted := scope.Options.Targets == nil && !m.deleting && !mirror.IsAnnotated(o.Annotations)
+	if untargeted || scope.Selector != nil && !scope.Selector.Matches(labels.Set(o.Labels)) {
 		return ref, nil
 	}
 	// To create a Job is to run it, and this one may be meant to clean up after the release.
 	if hook := o.Annotations["helm.sh/hook"]; hook != "" && !strings.Contains(hook, "install") {
 		m.report.Add(notMirrored, o.Subject(), "", "it is a %s hook", hook)
 		return ref, nil
-	}
-	u, err := o.Unstructured()
-	if err != nil {
-		return ref, err
 	}
 	kind, err := kinds.Of(u.GroupVersionKind())
 	if errors.Is(err, cluster.ErrClusterScoped) {

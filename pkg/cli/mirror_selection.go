@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,8 +37,11 @@ type mirrorSelection struct {
 
 	to                    []string
 	toSelector, toContext string
-	rulesPath             string
+	rulesPath, name       string
 	options               mirror.Options
+
+	// deleting is set by mirror delete, whose sources need no targets.
+	deleting bool
 
 	// The rest is set by job.
 	namespace string
@@ -53,7 +57,7 @@ func (a *App) mirrorSelectionFlags(cmd *cobra.Command) *mirrorSelection {
 	flags.StringSliceVar(&m.types, "resource-types", nil, "kinds to look among besides Secrets and ConfigMaps, such as ingresses")
 	flags.StringArrayVarP(&m.files, "filename", "f", nil, "mirror the objects in a file or folder, or - for standard input (repeatable)")
 	flags.StringVar(&m.chart.Location.Chart, "chart", "", "mirror the objects that a Helm chart renders")
-	flags.StringVar(&m.chart.Release, "release", "", "with --chart, name of the release (default: the chart's name)")
+	flags.StringVar(&m.chart.Release, "release", "", "name by which the copies of --chart or -f know their origin (default: the chart's or the folder's)")
 	flags.StringVar(&m.chart.Location.Version, "version", "", "with --chart, version of the chart (default: the latest)")
 	flags.StringVar(&m.chart.Location.Repo, "repo", "", "with --chart, URL of the repository that has the chart")
 	flags.StringSliceVar(&m.chart.Values.ValueFiles, "values", nil, "with --chart, a YAML file or URL with values (repeatable)")
@@ -63,10 +67,23 @@ func (a *App) mirrorSelectionFlags(cmd *cobra.Command) *mirrorSelection {
 	flags.StringVar(&m.toSelector, "to-selector", "", "target the namespaces that match a label selector; with --to, only those among them")
 	flags.StringVar(&m.toContext, "to-context", "", "kubeconfig context of the cluster that gets the copies")
 	flags.StringVar(&m.rulesPath, "rules", "", "a file of transform rules, applied after each source's own")
+	flags.StringVar(&m.name, "name", "", "name of each copy, as a template such as '{{.SourceName}}-copy' (default: the source's name)")
 	flags.BoolVar(&m.options.Strict, "strict", false, "block a copy if any of its rules fails")
 	flags.IntVar(&m.options.MaxTargets, "max-targets", mirror.DefaultMaxTargets, "refuse a source that has more targets than this")
 	m.addCompletions(cmd)
 	return m
+}
+
+// pruneFlag adds --prune, which has a third meaning when it is left out.
+func (m *mirrorSelection) pruneFlag(cmd *cobra.Command) {
+	const usage = "with --to, also delete the copies that this run leaves out; --prune=false deletes nothing at all"
+	cmd.Flags().BoolFunc("prune", usage, func(text string) error {
+		prune, err := strconv.ParseBool(text)
+		if m.options.Prune = mirror.PruneNothing; prune {
+			m.options.Prune = mirror.PruneAll
+		}
+		return err
+	})
 }
 
 func (m *mirrorSelection) notify(sentence string) { _, _ = fmt.Fprintln(m.app.Stderr, sentence) }
@@ -75,13 +92,13 @@ func (m *mirrorSelection) rendered() bool { return len(m.files) > 0 || m.chart.L
 
 // check finds the flags that cannot go together, before any request is made.
 func (m *mirrorSelection) check(args []string) error {
-	for _, name := range []string{"release", "version", "repo", "values", "set", "set-string"} {
+	for _, name := range []string{"version", "repo", "values", "set", "set-string"} {
 		if m.flags.Changed(name) && m.chart.Location.Chart == "" {
 			return fmt.Errorf("--%s needs --chart", name)
 		}
 	}
 	// A variable that a script has left empty must not widen the run.
-	for _, name := range []string{"selector", "to-selector", "to-context", "rules", "chart"} {
+	for _, name := range []string{"selector", "to-selector", "to-context", "rules", "chart", "name", "release"} {
 		if flag := m.flags.Lookup(name); flag.Changed && strings.TrimSpace(flag.Value.String()) == "" {
 			return fmt.Errorf("--%s is empty: give it a value, or leave it out", name)
 		}
@@ -89,6 +106,8 @@ func (m *mirrorSelection) check(args []string) error {
 	switch {
 	case len(m.files) > 0 && m.chart.Location.Chart != "", m.rendered() && len(args) > 0:
 		return errors.New("name the sources in one way: TYPE/NAME, -f or --chart")
+	case m.chart.Release != "" && !m.rendered():
+		return errors.New("--release needs --chart or -f")
 	case m.rendered() && m.allNamespaces:
 		return errors.New("-A is for sources in the cluster: leave it out with -f or --chart")
 	case m.options.MaxTargets < 1:
@@ -154,11 +173,20 @@ func (m *mirrorSelection) readOptions(scope *apply.Scope) (err error) {
 			options.Selector = scope.Selector.String()
 		}
 	}
+	// Another run over the same annotations would undo what --name and --rules do.
+	shared := options.Targets == nil && !m.rendered() && m.toContext == "" && !m.deleting
+	if m.name != "" {
+		if shared {
+			return fmt.Errorf("--name needs --to or --to-selector: an annotated source has the name of its copies in %s", mirror.KeyTargetName)
+		}
+		if options.Name, err = rules.ParseTemplate(m.name); err != nil {
+			return fmt.Errorf("--name: %w", err)
+		}
+	}
 	if m.rulesPath == "" {
 		return nil
 	}
-	// Another run over the same annotations would undo these rules.
-	if options.Targets == nil && !m.rendered() && m.toContext == "" {
+	if shared {
 		return fmt.Errorf("--rules needs --to or --to-selector: an annotated source has its rules in %s", mirror.KeyTransform)
 	}
 	m.ruleFile = &watch.RuleFile{Path: m.rulesPath}

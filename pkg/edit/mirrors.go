@@ -2,9 +2,11 @@
 package edit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"dekube/pkg/manifest"
@@ -19,19 +21,15 @@ var nameTaken = report.Code{
 	Remedy: "Remove or rename one of the two.",
 }
 
-// Mirror copies those of some sources that are annotated into the set's other namespaces, as a
-// cluster would have them.
+// Mirror adds to the set the copies that a cluster would have of the annotated objects among sources.
 func Mirror(objects *manifest.Set, sources []*manifest.Object, r *report.Report) error {
 	sources = slices.DeleteFunc(sources, func(o *manifest.Object) bool {
-		return o.Namespace == "" || !mirror.IsAnnotated(o.Annotations) || mirror.OwnerOf(o.Name, o.Labels, o.Annotations) != nil
+		return o.Namespace == "" || !mirror.IsAnnotated(o.Annotations) || metaOf(o).Owner() != nil
 	})
 	if len(sources) == 0 {
 		return nil
 	}
 	namespaces := namespacesOf(objects.All())
-	if len(namespaces.ByName) < 2 {
-		return nil
-	}
 	shapes := shapesOf(objects)
 	options := &mirror.Options{Origin: mirror.Annotated, MaxTargets: mirror.DefaultMaxTargets, Cache: rules.NewCache()}
 	for _, o := range sources {
@@ -42,16 +40,24 @@ func Mirror(objects *manifest.Set, sources []*manifest.Object, r *report.Report)
 		source := mirror.NewSource(mirror.Ref{Kind: kindOf(u), Namespace: o.Namespace, Name: o.Name}, u, options)
 		source.Shape = shapes.of(u.GroupVersionKind())
 		plan := source.Plan(namespaces)
-		if plan.Refusal != nil {
+		// In an input of one namespace, most sources have no copy to make, and their faults do not matter.
+		if plan.Refusal != nil && len(namespaces.ByName) > 1 {
 			r.Add(mirror.Refused, o.Subject(), "", "%v", plan.Refusal)
 		}
 		for _, namespace := range slices.Sorted(maps.Keys(plan.Targets)) {
-			if plan.Targets[namespace] == mirror.Wanted {
-				addCopy(objects, r, o, source, namespace)
+			switch target := plan.Targets[namespace]; target.Verdict {
+			case mirror.Wanted:
+				addCopy(objects, r, o, plan, plan.Place(namespace))
+			case mirror.Nameless:
+				r.Add(mirror.Refused, o.Subject(), "", "for the namespace %s: %v", namespace, target.Fault)
 			}
 		}
 	}
 	return nil
+}
+
+func metaOf(o *manifest.Object) *mirror.Meta {
+	return &mirror.Meta{Name: o.Name, Namespace: o.Namespace, Labels: o.Labels, Annotations: o.Annotations}
 }
 
 func kindOf(u *unstructured.Unstructured) mirror.Kind {
@@ -66,30 +72,38 @@ func kindOf(u *unstructured.Unstructured) mirror.Kind {
 // namespacesOf finds the namespaces that have objects. One that is only declared needs no copies.
 func namespacesOf(objects []*manifest.Object) *mirror.Namespaces {
 	namespaces := &mirror.Namespaces{ByName: map[string]mirror.Namespace{}, Complete: true}
-	labels := map[string]map[string]string{}
+	declared := map[string]*manifest.Object{}
 	for _, o := range objects {
 		if o.Is("Namespace") {
-			labels[o.Name] = o.Labels
+			declared[o.Name] = o
 		}
 	}
 	for _, o := range objects {
-		if o.Namespace != "" {
-			namespaces.ByName[o.Namespace] = mirror.Namespace{Labels: labels[o.Namespace]}
+		if _, known := namespaces.ByName[o.Namespace]; known || o.Namespace == "" {
+			continue
 		}
+		namespace := metaOf(cmp.Or(declared[o.Namespace], &manifest.Object{})).AsNamespace()
+		labels := map[string]string{}
+		maps.Copy(labels, namespace.Labels)
+		// The API server gives every namespace this label.
+		labels[corev1.LabelMetadataName] = o.Namespace
+		namespace.Labels = labels
+		namespaces.ByName[o.Namespace] = namespace
 	}
 	return namespaces
 }
 
-func addCopy(objects *manifest.Set, r *report.Report, o *manifest.Object, source *mirror.Source, namespace string) {
-	if there := objects.Get(o.Type(), namespace, o.Name); there != nil {
+func addCopy(objects *manifest.Set, r *report.Report, o *manifest.Object, plan *mirror.Plan, at mirror.Ref) {
+	namespace := at.Namespace
+	if there := objects.Get(o.Type(), namespace, at.Name); there != nil {
 		// An export holds the copies that the cluster has made, and they are what its pods use.
-		if owner := mirror.OwnerOf(there.Name, there.Labels, there.Annotations); owner == nil || owner.Namespace != o.Namespace {
-			r.Add(nameTaken, o.Subject(), "", "in the namespace %s", namespace)
+		if owner := metaOf(there).Owner(); owner == nil || owner.Source(at.Kind) != plan.Source.Ref {
+			r.Add(nameTaken, o.Subject(), "", "%s in the namespace %s", at.Name, namespace)
 		}
 		return
 	}
 	for refused := map[*rules.Rule]error{}; ; {
-		rendering := source.Render(namespace, refused)
+		rendering := plan.Render(namespace, refused)
 		var made *manifest.Object
 		err := rendering.Blocked
 		if err == nil {

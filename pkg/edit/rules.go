@@ -26,7 +26,9 @@ func ApplyRules(objects *manifest.Set, cfg *config.Config, r *report.Report) err
 		return err
 	}
 	e := editing{objects: objects, findings: r, set: set, shapes: shapesOf(objects), matched: map[*rules.Rule]bool{}, fits: map[*rules.Rule]bool{}}
-	for _, o := range objects.All() {
+	all := objects.All()
+	e.namespaces = namespacesOf(all)
+	for _, o := range all {
 		if err := e.edit(o); err != nil {
 			return err
 		}
@@ -35,12 +37,13 @@ func ApplyRules(objects *manifest.Set, cfg *config.Config, r *report.Report) err
 }
 
 type editing struct {
-	objects  *manifest.Set
-	findings *report.Report
-	set      rules.Set
-	shapes   *shapes
-	// matched holds the rules that were meant for some object, and fits those whose path is
-	// known to exist in one.
+	objects    *manifest.Set
+	findings   *report.Report
+	set        rules.Set
+	shapes     *shapes
+	namespaces *mirror.Namespaces
+	// matched holds the rules whose selectors have picked an object. fits holds those whose path is
+	// in the schema of such an object.
 	matched, fits map[*rules.Rule]bool
 	failures      []failure
 }
@@ -64,6 +67,8 @@ func (e *editing) edit(o *manifest.Object) error {
 		Variables: rules.Variables{
 			TargetNamespace: o.Namespace, TargetName: o.Name, SourceNamespace: o.Namespace, SourceName: o.Name,
 			Labels: o.Labels, Annotations: o.Annotations,
+			// An object of the whole cluster has an empty namespace.
+			Namespace: cmp.Or(e.namespaces.Variable(o.Namespace), &rules.Namespace{}),
 		},
 	}
 	for {

@@ -7,18 +7,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	"dekube/pkg/rules"
 )
 
-// An object has three parts. Its content is what a copy repeats. Its local part is what the cluster
-// has given to this one object: it is never copied, and an update of a copy leaves it alone. Its
-// claims say that some tool owns it: they are never copied, and are removed from a copy.
+// A copy repeats its source's content, but not its local part: the fields that the cluster has given to
+// that one object. An update of a copy leaves the copy's own local part alone.
 
 // localMetadata are the fields of a copy's metadata that an update sends back.
 var localMetadata = []string{"uid", "resourceVersion", "ownerReferences", "finalizers"}
 
-// localAnnotations start the keys that Kubernetes' own controllers write.
+// localAnnotations are prefixes of the keys that Kubernetes' own controllers write.
 var localAnnotations = []string{
 	"deployment.kubernetes.io/", "deprecated.daemonset.template.generation", "batch.kubernetes.io/job-tracking",
 	"pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/storage-provisioner",
@@ -52,7 +49,7 @@ func localFields(kind Kind, object map[string]any) [][]string {
 	return nil
 }
 
-// split takes an object apart, into its content with its claims, and its local part.
+// split takes an object apart, into its content and its local part.
 func split(kind Kind, object map[string]any) (content, local map[string]any) {
 	content, local = maps.Clone(object), map[string]any{}
 	delete(content, "status")
@@ -101,31 +98,12 @@ func split(kind Kind, object map[string]any) (content, local map[string]any) {
 	return content, local
 }
 
-// claims start the labels and annotations by which deployment tools know their own objects. A tool
-// that finds them on a copy prunes it.
-var claims = []string{
-	rules.Prefix, "meta.helm.sh/", "helm.sh/hook",
-	"argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id", "argocd.argoproj.io/hook",
-	"kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "fluxcd.io/sync-",
-	"applyset.kubernetes.io/", "config.k8s.io/owning-inventory", "kapp.k14s.io/", "objectset.rio.cattle.io/",
-}
-
-func isClaim(key string, value any) bool {
-	return hasAnyPrefix(key, claims) || holdsContent(key) ||
-		key == "app.kubernetes.io/instance" || // Argo CD tracks by this label, unless it is told otherwise.
-		key == "app.kubernetes.io/managed-by" && value == "Helm"
-}
-
-// holdsContent tells whether an annotation repeats the object, with the keys that a rule deletes.
-func holdsContent(key string) bool {
-	return strings.Contains(key, "last-applied") || key == "kapp.k14s.io/original" || key == "objectset.rio.cattle.io/applied"
-}
-
 // portable returns the content of a source, which its rules then edit.
 func portable(kind Kind, object map[string]any) map[string]any {
 	content, _ := split(kind, object)
-	maps.DeleteFunc(mapAt(content, "metadata", "labels"), isClaim)
-	maps.DeleteFunc(mapAt(content, "metadata", "annotations"), isClaim)
+	for _, field := range []string{"labels", "annotations"} {
+		maps.DeleteFunc(mapAt(content, "metadata", field), func(key string, value any) bool { return isForeignMark(kind, key, value) })
+	}
 	// A file may have nulls, and base64 in several lines. The API server would store neither.
 	maps.DeleteFunc(content, func(_ string, value any) bool { return value == nil })
 	for _, field := range []string{"data", "binaryData"} {

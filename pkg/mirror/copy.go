@@ -20,7 +20,7 @@ func DigestOf(content map[string]any) Digest {
 	return Digest(hash.Sum(nil))
 }
 
-// Copy sums up the object in a place where a copy is, or belongs. It holds none of the object's data,
+// Copy sums up a copy, or another object that is in a copy's place. It holds none of the object's data,
 // so its size does not grow with the object's.
 type Copy struct {
 	// Owner is nil for an object that is not a copy.
@@ -28,21 +28,23 @@ type Copy struct {
 	UID         types.UID
 	Version     string
 	Terminating bool
-	// Digest is that of the content. Sent is that of the rendering which the API server made this
-	// content of, by its defaults and webhooks, if that is known.
+	// Newcomer is set for an object that another client has created while this process was watching.
+	Newcomer bool
+	// Digest is that of the stored content. Sent is that of the rendering that we last wrote, if it is
+	// known. The two differ where the API server has added defaults.
 	Digest, Sent Digest
 
-	local    map[string]any
-	headless bool
+	local          map[string]any
+	headless, keep bool
 }
 
 // Observe sums up a live object.
 func Observe(kind Kind, live *unstructured.Unstructured) *Copy {
 	content, local := split(kind, live.Object)
+	meta := MetaOf(live)
 	return &Copy{
-		Owner: OwnerOf(live.GetName(), live.GetLabels(), live.GetAnnotations()),
-		UID:   live.GetUID(), Version: live.GetResourceVersion(), Terminating: live.GetDeletionTimestamp() != nil,
-		Digest: DigestOf(content), local: local, headless: isHeadless(content),
+		Owner: meta.Owner(), UID: live.GetUID(), Version: meta.ResourceVersion, Terminating: meta.DeletionTimestamp != "",
+		Digest: DigestOf(content), local: local, headless: isHeadless(content), keep: hasKeepPolicy(meta.Annotations),
 	}
 }
 

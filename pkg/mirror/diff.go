@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"encoding/base64"
 	"maps"
 	"strings"
 
@@ -11,18 +10,24 @@ import (
 	"dekube/pkg/redact"
 )
 
-// Diff shows a change to a copy, in which either side may be nil. No value of a Secret is shown.
-func Diff(at Ref, before, after map[string]any) string {
+// Diff shows a change to a copy, in which either side may be nil. It shows no value of a Secret: neither
+// of this one, nor of a recorded one that a chart has repeated in another object.
+func (s *Secrets) Diff(at Ref, before, after map[string]any) string {
 	name := at.Kind.String() + "/" + at.Namespace + "/" + at.Name
-	secrets := secretsOf(at.Kind, before, after)
+	var own Secrets
+	own.Add(before, after)
+	mask := func(text string) string { return s.Mask(own.Mask(text)) }
 	side := func(object, other map[string]any, which string) (label, text string) {
 		if object == nil {
 			return "/dev/null", ""
 		}
+		shown := maskTexts(object, other, which, mask).(map[string]any)
 		if at.Kind == Secret {
-			object = masked(object, other, which, secrets)
+			hideData(shown, object, other, which)
 		}
-		encoded, _ := yaml.Marshal(object) // Decoded JSON always encodes.
+		setAt(shown, at.Name, "metadata", "name")
+		setAt(shown, at.Namespace, "metadata", "namespace")
+		encoded, _ := yaml.Marshal(shown) // Decoded JSON always encodes.
 		return which + "/" + name, string(encoded)
 	}
 	oldLabel, oldText := side(before, after, "before")
@@ -30,49 +35,47 @@ func Diff(at Ref, before, after map[string]any) string {
 	return udiff.Unified(oldLabel, newLabel, oldText, newText)
 }
 
-// masked hides a Secret's values, but still shows which of them differ from the other side's.
-func masked(secret, other map[string]any, which string, secrets *redact.Index) map[string]any {
-	secret = maps.Clone(secret)
-	if data := maps.Clone(mapAt(secret, "data")); data != nil {
-		for key, value := range data {
-			data[key] = redact.Masked
-			if theirs, ok := mapAt(other, "data")[key]; ok && theirs != value {
-				data[key] = redact.Masked + " (" + which + ")"
-			}
+// maskTexts masks each text before YAML can fold or escape it. Where the mask would hide a difference
+// from the other side, the text is tagged with its side.
+func maskTexts(node, other any, which string, mask func(string) string) any {
+	switch node := node.(type) {
+	case string:
+		shown := mask(node)
+		if theirs, ok := other.(string); ok && theirs != node && mask(theirs) == shown {
+			shown += " (" + which + ")"
 		}
-		secret["data"] = data
-	}
-	metadata := maps.Clone(mapAt(secret, "metadata"))
-	for _, field := range []string{"labels", "annotations"} {
-		texts := stringsAt(secret, field)
-		for key, text := range texts {
-			if texts[key] = secrets.Mask(text); holdsContent(key) || strings.HasPrefix(key, KeyTransform) {
-				texts[key] = redact.Masked
+		return shown
+	case []any:
+		items := make([]any, len(node))
+		theirs, _ := other.([]any)
+		for i, item := range node {
+			var counterpart any
+			if i < len(theirs) {
+				counterpart = theirs[i]
 			}
+			items[i] = maskTexts(item, counterpart, which, mask)
 		}
-		metadata[field] = texts
+		return items
+	case map[string]any:
+		entries := maps.Clone(node)
+		theirs, _ := other.(map[string]any)
+		for key, value := range node {
+			entries[key] = maskTexts(value, theirs[key], which, mask)
+		}
+		return entries
 	}
-	secret["metadata"] = metadata
-	return secret
+	return node
 }
 
-func secretsOf(kind Kind, objects ...map[string]any) *redact.Index {
-	secrets := &redact.Index{}
-	if kind != Secret {
-		return secrets
+// hideData hides a Secret's values whatever their length, and the annotations that may repeat them.
+func hideData(shown, secret, other map[string]any, which string) {
+	if data := mapAt(secret, "data"); data != nil {
+		shown["data"] = maskTexts(data, other["data"], which, func(string) string { return redact.Masked })
 	}
-	for _, object := range objects {
-		for _, value := range mapAt(object, "data") {
-			encoded, _ := value.(string)
-			plain, _ := base64.StdEncoding.DecodeString(encoded)
-			secrets.Add(encoded)
-			secrets.Add(string(plain))
+	annotations := mapAt(shown, "metadata", "annotations")
+	for key := range annotations {
+		if holdsContent(key) || strings.HasPrefix(key, KeyTransform) {
+			annotations[key] = redact.Masked
 		}
 	}
-	return secrets
-}
-
-// Mask hides a Secret's values in a message, such as that of a webhook which quotes the object.
-func Mask(kind Kind, object map[string]any, message string) string {
-	return secretsOf(kind, object).Mask(message)
 }

@@ -1,7 +1,9 @@
 package mirror
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"dekube/pkg/rules"
 )
@@ -10,6 +12,7 @@ import (
 const (
 	KeySync       = rules.Prefix + "sync"
 	KeyTargets    = rules.Prefix + "target-namespaces"
+	KeyTargetName = rules.Prefix + "target-name"
 	KeyTransform  = rules.Prefix + "transform"
 	KeyStrict     = rules.Prefix + "transform-strict"
 	KeyExclude    = rules.Prefix + "exclude"
@@ -30,56 +33,82 @@ const (
 	// KeySourceSelector holds the label selector that picked the source, so that a later run with the
 	// same selector knows the copies of sources that it no longer finds.
 	KeySourceSelector = rules.Prefix + "source-selector"
+	// KeyPlace holds the copy's own NAMESPACE/NAME, so that a duplicate of it elsewhere is not taken for ours.
+	KeyPlace = rules.Prefix + "mirrored-to"
+	// KeyFlags lists the flags that have shaped the copy, which a run without them cannot know.
+	KeyFlags = rules.Prefix + "mirrored-with"
 
-	manager     = "dekube"
+	// Manager is the value of LabelManagedBy, and the field manager of every write.
+	Manager     = "dekube"
 	predecessor = "kubemirror"
 )
 
 // CopySelector is the label selector for all copies.
 const CopySelector = LabelMirror + "=true"
 
-// Origin tells how a source was named. A run never touches the copies of another origin.
-type Origin string
+// Flags is the value of KeyFlags.
+type Flags string
 
-// The origins. Those of live objects are qualified by From when the source is in another cluster.
+// The flags that a copy records.
 const (
-	Annotated Origin = "annotation"
-	AdHoc     Origin = "adhoc"
-	File      Origin = "file"
+	FlagTo    = "--to"
+	FlagRules = "--rules"
 )
 
-// Chart is the origin of the objects of a Helm release.
-func Chart(release string) Origin { return Origin("chart/" + release) }
+// Has tells whether a flag is listed.
+func (f Flags) Has(flag string) bool { return slices.Contains(strings.Fields(string(f)), flag) }
 
-// From returns the origin of sources in another cluster.
-func (o Origin) From(cluster string) Origin { return o + Origin("@"+cluster) }
-
-// Owner is the source that a copy belongs to. The source has the copy's kind and name.
+// Owner is the source that a copy belongs to. The source has the copy's kind.
 type Owner struct {
-	Namespace string
-	Origin    Origin
+	Namespace, Name string
+	Origin          Origin
 	// Selector is the value of KeySourceSelector.
 	Selector string
+	Flags    Flags
 }
 
-// OwnerOf reads an object's marks. It returns nil for an object that is not a copy, such as one that
-// a user made from a copy under another name.
-func OwnerOf(name string, labels, annotations map[string]string) *Owner {
-	owner := &Owner{annotations[KeySourceNamespace], Origin(annotations[KeySourceOrigin]), annotations[KeySourceSelector]}
-	if labels[LabelMirror] != "true" || annotations[KeySourceName] != name || owner.Namespace == "" {
+// Source returns the place of the owner of a copy that has some kind.
+func (o *Owner) Source(kind Kind) Ref { return Ref{kind, o.Namespace, o.Name} }
+
+// Owner reads an object's marks. It returns nil for an object that is not a copy, even one that a user
+// has made from a copy, marks and all.
+func (m *Meta) Owner() *Owner {
+	if m.Labels[LabelMirror] != "true" {
 		return nil
 	}
-	switch by := labels[LabelManagedBy]; {
+	marks := m.Annotations
+	owner := &Owner{marks[KeySourceNamespace], marks[KeySourceName], Origin(marks[KeySourceOrigin]), marks[KeySourceSelector], Flags(marks[KeyFlags])}
+	place, marked := marks[KeyPlace]
+	// Copies by kubemirror and by release 0.1.0 have no such mark, and always have their source's name.
+	inPlace := place == m.Namespace+"/"+m.Name || !marked && owner.Name == m.Name
+	switch by := m.Labels[LabelManagedBy]; {
+	case !inPlace || owner.Namespace == "" || owner.Name == "":
+		return nil
 	case by == predecessor && owner.Origin == "":
 		owner.Origin = Annotated
-	case by != manager || owner.Origin == "":
+	case by != Manager || owner.Origin == "" || m.createdByAnother():
 		return nil
 	}
 	return owner
 }
 
+// createdByAnother goes by the API server's record of an object's writers, which a duplicate does not inherit.
+func (m *Meta) createdByAnother() bool {
+	return len(m.Writers) > 0 && !slices.ContainsFunc(m.Writers, func(w Writer) bool {
+		// The server itself uses the last two names, for writers of which it has lost track.
+		return w.Manager == Manager || w.Manager == "ancient-changes" || w.Manager == "before-first-apply"
+	})
+}
+
+const keyResourcePolicy = "helm.sh/resource-policy"
+
+// hasKeepPolicy reads the annotation as Helm does.
+func hasKeepPolicy(annotations map[string]string) bool {
+	return strings.EqualFold(strings.TrimSpace(annotations[keyResourcePolicy]), "keep")
+}
+
 // IsAnnotated tells whether an object asks to be mirrored. A value that is neither true nor false
-// counts, so that it is reported and the object's copies are not pruned for a slip of the hand.
+// counts as yes, so that the typo is reported and the object's copies are not pruned.
 func IsAnnotated(annotations map[string]string) bool {
 	text, present := annotations[KeySync]
 	enabled, err := strconv.ParseBool(text)

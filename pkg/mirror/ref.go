@@ -34,7 +34,7 @@ type Ref struct {
 
 func (r Ref) String() string { return r.Kind.String() + " " + r.Namespace + "/" + r.Name }
 
-// In returns the same name in another namespace. A copy always has its source's name.
+// In returns the same name in another namespace.
 func (r Ref) In(namespace string) Ref {
 	r.Namespace = namespace
 	return r

@@ -18,41 +18,46 @@ type Rendering struct {
 	Skipped []rules.Failure
 }
 
-// Render makes the copy for a namespace. The rules in refused fail with the errors given there.
-func (s *Source) Render(namespace string, refused map[*rules.Rule]error) Rendering {
-	variables := s.variables
-	variables.TargetNamespace = namespace
-	result := s.Rules.Apply(rules.Input{Object: s.content, Shape: s.Shape, Variables: variables, Refused: refused})
+// Render makes the copy for a target that wants one. The rules in refused fail with the errors given there.
+func (p *Plan) Render(namespace string, refused map[*rules.Rule]error) Rendering {
+	s, at := p.Source, p.Place(namespace)
+	result := s.Rules.Apply(rules.Input{Object: s.content, Shape: s.Shape, Variables: p.variables(at), Refused: refused})
 	for _, failure := range result.Failures {
 		switch {
 		case failure.Unsafe:
 			return Rendering{Blocked: fmt.Errorf("%w (a failing rule on a Secret's data blocks the copy)", failure)}
 		case s.strict:
 			return Rendering{Blocked: fmt.Errorf("%w (strict mode)", failure)}
+		case failure.Exists && !s.lenient:
+			return Rendering{Blocked: fmt.Errorf(`%w (the copy would keep the source's value: correct the rule, or set %s to "false" to skip it)`, failure, KeyStrict)}
 		}
 	}
 	if err := checkMirrorable(s.Kind, result.Object); err != nil {
 		return Rendering{Blocked: errors.New("after its rules, " + err.Error())}
 	}
-	return Rendering{Object: s.mark(result.Object, namespace), Applied: result.Applied, Skipped: result.Failures}
+	return Rendering{Object: s.mark(result.Object, at), Applied: result.Applied, Skipped: result.Failures}
 }
 
 // mark comes after the rules, so that none can undo it.
-func (s *Source) mark(content map[string]any, namespace string) map[string]any {
+func (s *Source) mark(content map[string]any, at Ref) map[string]any {
 	labels := map[string]any{}
 	maps.Copy(labels, mapAt(content, "metadata", "labels"))
-	labels[LabelMirror], labels[LabelManagedBy] = "true", manager
+	labels[LabelMirror], labels[LabelManagedBy] = "true", Manager
 
 	annotations := map[string]any{}
 	maps.Copy(annotations, mapAt(content, "metadata", "annotations"))
 	annotations[KeySourceNamespace], annotations[KeySourceName] = s.Namespace, s.Name
-	annotations[KeySourceUID], annotations[KeySourceOrigin] = string(s.UID), string(s.Owner.Origin)
-	if s.Owner.Selector != "" {
-		annotations[KeySourceSelector] = s.Owner.Selector
+	annotations[KeySourceUID], annotations[KeySourceOrigin] = string(s.UID), string(s.options.Origin)
+	annotations[KeyPlace] = at.Namespace + "/" + at.Name
+	if s.options.Selector != "" {
+		annotations[KeySourceSelector] = s.options.Selector
+	}
+	if flags := s.options.flags(); flags != "" {
+		annotations[KeyFlags] = string(flags)
 	}
 
 	object := maps.Clone(content)
-	object["metadata"] = map[string]any{"name": s.Name, "namespace": namespace, "labels": labels, "annotations": annotations}
+	object["metadata"] = map[string]any{"name": at.Name, "namespace": at.Namespace, "labels": labels, "annotations": annotations}
 	if s.Kind.Plain() {
 		asStored(s.Kind, object)
 	}

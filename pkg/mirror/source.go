@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,14 +23,18 @@ const DefaultMaxTargets = 1000
 // Options are what a run adds to the annotations of its sources.
 type Options struct {
 	Origin Origin
+	// Folders are the origins of the folders that a run reads, each with all that is below it.
+	Folders []Origin
 	// Selector is the label selector of an ad hoc run.
 	Selector string
-	// Targets replace those in the annotations, if they are set.
+	// Targets and Name replace those in the annotations, if they are set.
 	Targets *Targets
+	Name    *rules.Template
 	// Rules apply after those in the annotations. RulesFault is why they cannot be read.
 	Rules      rules.Set
 	RulesFault error
 	Strict     bool
+	Prune      Pruning
 	MaxTargets int
 	// Remote is set where the sources are not in the cluster that gets the copies, so that a
 	// source's own namespace can be a target.
@@ -37,16 +42,26 @@ type Options struct {
 	Cache  *rules.Cache
 }
 
-// Source is an object to be mirrored, or one whose copies are to go.
+func (o *Options) flags() Flags {
+	var given []string
+	if o.Targets != nil {
+		given = append(given, FlagTo)
+	}
+	if len(o.Rules) > 0 {
+		given = append(given, FlagRules)
+	}
+	return Flags(strings.Join(given, " "))
+}
+
+// Source is an object to be mirrored, or a former one that may still have copies.
 type Source struct {
 	Ref
-	UID   types.UID
-	Owner Owner
-	// Refusal is why nothing can be done for the source. Its copies stay as they are.
+	UID types.UID
+	// Refusal is why no copy of the source can be written.
 	Refusal error
 	// Stopped is why the source is to have no copies.
 	Stopped string
-	// Gone is set where no such source exists any longer.
+	// Gone is set for a former source.
 	Gone     bool
 	Targets  *Targets
 	Rules    rules.Set
@@ -54,70 +69,92 @@ type Source struct {
 	// Shape gives the types of the fields. It may be replaced before the first Render.
 	Shape *shape.Shape
 
-	strict, remote bool
-	maxTargets     int
-	content        map[string]any
-	variables      rules.Variables
+	options *Options
+	// revoked is set if the source is deleted or excluded, which prunes in ad hoc runs too.
+	revoked bool
+	// strict blocks a copy for any failing rule, and lenient only for one on a Secret's data.
+	strict, lenient bool
+	maxTargets      int
+	name            *rules.Template
+	content         map[string]any
+	variables       rules.Variables
 }
 
-// Departed returns the source of copies whose object was deleted, or is no longer picked.
-func Departed(ref Ref, options *Options) *Source {
+func bareSource(ref Ref, options *Options) *Source {
 	return &Source{
-		Ref: ref, Owner: Owner{ref.Namespace, options.Origin, options.Selector},
-		Targets: &Targets{}, Gone: true, Stopped: "the source does not exist, or is no longer to be mirrored",
+		Ref: ref, Targets: &Targets{}, options: options, maxTargets: options.MaxTargets,
+		variables: rules.Variables{SourceNamespace: ref.Namespace, SourceName: ref.Name},
 	}
 }
 
-// NewSource reads an object's mirroring annotations. It does not change the object.
-func NewSource(ref Ref, object *unstructured.Unstructured, options *Options) *Source {
-	s := &Source{
-		Ref: ref, UID: object.GetUID(), Owner: Owner{ref.Namespace, options.Origin, options.Selector},
-		Targets: &Targets{}, strict: options.Strict, remote: options.Remote, maxTargets: options.MaxTargets,
-	}
-	s.Shape, _ = shape.Builtin(ref.Kind.GroupVersionKind)
-	s.variables = rules.Variables{
-		SourceNamespace: ref.Namespace, SourceName: ref.Name, TargetName: ref.Name,
-		Labels: stringsAt(object.Object, "labels"), Annotations: stringsAt(object.Object, "annotations"),
-	}
-	s.content = portable(ref.Kind, object.Object)
-	s.Refusal = s.readSettings(options)
-	maps.DeleteFunc(s.variables.Annotations, func(key, _ string) bool { return holdsContent(key) })
+// Dropped returns a former source that the run no longer picks, or that its chart no longer renders.
+func Dropped(ref Ref, options *Options) *Source {
+	s := bareSource(ref, options)
+	s.Gone, s.Stopped = true, "the object is no longer a source"
 	return s
 }
 
+// Deleted returns a former source whose object was deleted from its cluster.
+func Deleted(ref Ref, options *Options) *Source {
+	s := bareSource(ref, options)
+	s.Gone, s.revoked, s.Stopped = true, true, "the source was deleted"
+	return s
+}
+
+// NewSource reads an object's mirroring annotations. It changes neither the object nor the options.
+func NewSource(ref Ref, object *unstructured.Unstructured, options *Options) *Source {
+	s, meta := bareSource(ref, options), MetaOf(object)
+	s.UID, s.content = object.GetUID(), portable(ref.Kind, object.Object)
+	s.Shape, _ = shape.Builtin(ref.Kind.GroupVersionKind)
+	s.variables.Labels, s.variables.Annotations = meta.Labels, withoutContent(meta.Annotations)
+	if meta.Owner() != nil && !options.Origin.Rendered() {
+		s.Refusal = errors.New("it is a copy, and a copy is never a source: mirror the original")
+	} else {
+		s.Refusal = s.readSettings(options)
+	}
+	return s
+}
+
+// Content is the source without its local part. It must not be changed.
+func (s *Source) Content() map[string]any { return s.content }
+
+// Origin is the origin that the source's copies get.
+func (s *Source) Origin() Origin { return s.options.Origin }
+
 func (s *Source) readSettings(options *Options) error {
-	labels, annotations := s.variables.Labels, s.variables.Annotations
-	if OwnerOf(s.Name, labels, annotations) != nil && options.Origin != File {
-		return errors.New("it is a copy, and a copy is never a source: mirror the original")
-	}
-	var excluded bool
-	for _, setting := range []struct {
-		from map[string]string
-		key  string
-		into *bool
-	}{
-		{annotations, KeySync, new(bool)}, {annotations, KeyStrict, &s.strict}, {annotations, KeyRecreate, &s.Recreate},
-		{annotations, KeyExclude, &excluded}, {labels, KeyExclude, &excluded},
-	} {
-		if text, present := setting.from[setting.key]; present {
-			on, err := strconv.ParseBool(text)
-			if err != nil {
-				return fmt.Errorf(`%s is %q: write "true" or "false"`, setting.key, text)
-			}
-			*setting.into = *setting.into || on
+	var faults []error
+	read := func(from map[string]string, key string) (on, off bool) {
+		text, present := from[key]
+		on, err := strconv.ParseBool(text)
+		if present && err != nil {
+			faults = append(faults, fmt.Errorf(`%s is %q: write "true" or "false"`, key, text))
 		}
+		return on, err == nil && !on
 	}
-	if excluded {
-		s.Stopped = "the source is excluded by " + KeyExclude
+	annotations := s.variables.Annotations
+	byAnnotation, _ := read(annotations, KeyExclude)
+	byLabel, _ := read(s.variables.Labels, KeyExclude)
+	// No fault in another setting may keep a Secret from being revoked.
+	if byAnnotation || byLabel {
+		s.revoked, s.Stopped = true, "the source is excluded by "+KeyExclude
 		return nil
 	}
-	if err := checkMirrorable(s.Kind, s.content); err != nil {
-		return err
+	read(annotations, KeySync)
+	s.Recreate, _ = read(annotations, KeyRecreate)
+	s.strict, s.lenient = read(annotations, KeyStrict)
+	s.strict = s.strict || options.Strict
+	return cmp.Or(append(faults, checkMirrorable(s.Kind, s.content), s.readTargets(options), s.readName(options), s.readRules(options))...)
+}
+
+func (s *Source) readName(options *Options) (err error) {
+	text, present := s.variables.Annotations[KeyTargetName]
+	if s.name = options.Name; s.name != nil || !present {
+		return nil
 	}
-	if err := s.readTargets(options); err != nil {
-		return err
+	if s.name, err = rules.ParseTemplate(text); err != nil {
+		return fmt.Errorf("%s: %w", KeyTargetName, err)
 	}
-	return s.readRules(options)
+	return nil
 }
 
 func (s *Source) readTargets(options *Options) error {
@@ -135,9 +172,7 @@ func (s *Source) readTargets(options *Options) error {
 			return fmt.Errorf("%s: %w", KeyTargets, err)
 		}
 	}
-	if s.Targets = targets; targets.Empty() {
-		s.Stopped = "the source names no namespace in " + KeyTargets
-	}
+	s.Targets = targets
 	return nil
 }
 
@@ -156,7 +191,7 @@ func (s *Source) readRules(options *Options) error {
 	return nil
 }
 
-// checkMirrorable refuses what stands for an identity or a release in one namespace only.
+// checkMirrorable refuses tokens and Helm's release records, which are valid only in their own namespace.
 func checkMirrorable(kind Kind, content map[string]any) error {
 	secretType, _ := content["type"].(string)
 	switch {
@@ -171,7 +206,9 @@ func checkMirrorable(kind Kind, content map[string]any) error {
 
 // Owns tells whether a copy is this source's to change or delete.
 func (s *Source) Owns(c *Copy) bool {
-	return c != nil && c.Owner != nil && c.Owner.Namespace == s.Namespace && c.Owner.Origin == s.Owner.Origin &&
-		// An object that a selector does not pick may be another run's source.
-		(!s.Gone || s.Owner.Selector == "" || c.Owner.Selector == s.Owner.Selector)
+	if c == nil || c.Owner == nil || c.Owner.Source(s.Kind) != s.Ref || !s.options.Answers(c.Owner.Origin) {
+		return false
+	}
+	// An object that this run's selector does not pick may be another run's source.
+	return !s.Gone || s.options.Selector == "" || c.Owner.Selector == s.options.Selector
 }

@@ -54,6 +54,42 @@ func (t *Targets) Names() []string { return slices.Sorted(maps.Keys(t.names)) }
 
 func (t *Targets) needList() bool { return len(t.patterns) > 0 || t.labeled || t.selector != nil }
 
+// Has tells whether a namespace is given by name.
+func (t *Targets) Has(name string) bool { return t.names[name] }
+
+// Among gives a verdict for each namespace that the targets name or match.
+func (t *Targets) Among(namespaces *Namespaces) (map[string]Verdict, error) {
+	if t.needList() && !namespaces.Complete {
+		return nil, errNoList
+	}
+	verdicts := map[string]Verdict{}
+	for name := range t.names {
+		if namespace, known := namespaces.ByName[name]; !known && namespaces.Complete {
+			verdicts[name] = Missing
+		} else if t.match(name, namespace) {
+			verdicts[name] = verdictOf(namespace)
+		}
+	}
+	if t.needList() {
+		for name, namespace := range namespaces.ByName {
+			if t.match(name, namespace) {
+				verdicts[name] = verdictOf(namespace)
+			}
+		}
+	}
+	return verdicts, nil
+}
+
+func verdictOf(target Namespace) Verdict {
+	switch {
+	case target.Terminating:
+		return Terminating
+	case target.optedOut():
+		return OptedOut
+	}
+	return Wanted
+}
+
 func (t *Targets) match(name string, namespace Namespace) bool {
 	if t.selector != nil && !t.selector.Matches(labels.Set(namespace.Labels)) {
 		return false

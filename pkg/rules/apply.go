@@ -4,16 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"dekube/pkg/rules/sandbox"
 	"dekube/pkg/rules/shape"
 )
-
-// Variables are what a template can read.
-type Variables struct {
-	TargetNamespace, TargetName string
-	SourceNamespace, SourceName string
-	// Labels and Annotations are those of the source.
-	Labels, Annotations map[string]string
-}
 
 // Failure is a rule that was skipped.
 type Failure struct {
@@ -22,6 +15,8 @@ type Failure struct {
 	// Unsafe is set for a rule that was, or may have been, meant for a Secret's data. The result may
 	// then hold what the rule was to remove, and must not be used.
 	Unsafe bool
+	// Exists is set if the input has a value at the rule's path, which the result then still has.
+	Exists bool
 }
 
 func (f Failure) Error() string {
@@ -52,7 +47,7 @@ func (s Set) Apply(in Input) Result {
 	kind, _ := in.Object["kind"].(string)
 	a := application{Input: &in, kind: kind, core: in.Object["apiVersion"] == "v1"}
 	for _, r := range s {
-		if !r.Applies(kind, in.Variables.TargetNamespace, in.Variables.TargetName, in.Variables.Labels) {
+		if !r.Applies(kind, in.Variables.TargetNamespace, in.Variables.SourceName, in.Variables.Labels) {
 			continue
 		}
 		edited, err := a.apply(r, result.Object)
@@ -83,12 +78,41 @@ type application struct {
 
 func (a *application) isSecret() bool { return a.core && a.kind == "Secret" }
 
-// notData starts the paths that are clearly not meant for a Secret's data. Any other may be a slip.
+// notData lists the fields that are clearly not a Secret's data. Any other may be a misspelling of it.
 var notData = []string{"metadata", "type", "immutable", "kind", "apiVersion", "spec", "status"}
 
 func (a *application) failure(r *Rule, err error) Failure {
 	harmless := slices.ContainsFunc(notData, func(field string) bool { return r.path.begins(field) })
-	return Failure{Rule: r, Err: err, Unsafe: a.isSecret() && !harmless}
+	return Failure{Rule: r, Err: err, Unsafe: a.isSecret() && !harmless, Exists: a.exists(a.pathOf(r))}
+}
+
+// exists tells whether the input has a value at a path. An empty mapping or list holds none.
+func (a *application) exists(p path) (found bool) {
+	e := editor{deletes: true, change: func(old any, _ *shape.Shape) (any, error) {
+		switch old := old.(type) {
+		case map[string]any:
+			found = found || len(old) > 0
+		case []any:
+			found = found || len(old) > 0
+		default:
+			found = found || old != absent
+		}
+		return old, nil
+	}}
+	// The second walk finds a field that is newer than the kind's known shape.
+	for _, s := range []*shape.Shape{a.Shape, shape.Unknown} {
+		if len(p) > 0 && !found {
+			_, _ = e.edit(a.Object, "the object", s, p) // A path that cannot be walked leads to no value.
+		}
+	}
+	return found
+}
+
+func (a *application) pathOf(r *Rule) path {
+	if a.isSecret() && r.path.begins("stringData") {
+		return append(path{{name: "data"}}, r.path[1:]...)
+	}
+	return r.path
 }
 
 func (a *application) apply(r *Rule, object map[string]any) (map[string]any, error) {
@@ -98,22 +122,20 @@ func (a *application) apply(r *Rule, object map[string]any) (map[string]any, err
 	if err := a.Refused[r]; err != nil {
 		return nil, err
 	}
-	outputs, err := r.templates.Run(&a.Variables)
-	if err != nil {
-		return nil, err
-	}
-	p := r.path
-	if a.isSecret() && p.begins("stringData") {
-		p = append(path{{name: "data"}}, p[1:]...)
-	}
-	w := writer{outputs: outputs, merges: r.merges, size: a.size}
+	p := a.pathOf(r)
+	w := writer{templates: expander{variables: &a.Variables}, merges: r.merges, size: a.size}
 	e := editor{deletes: r.value == nil, change: func(old any, s *shape.Shape) (any, error) {
 		if r.value == nil {
 			return absent, nil
 		}
 		return w.write(r.value, old, s)
 	}}
-	node, err := e.edit(object, "the object", a.Shape, p)
+	var node any
+	err := r.templates.Run(func(execute sandbox.Execute) (err error) {
+		w.templates.execute = execute
+		node, err = e.edit(object, "the object", a.Shape, p)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +166,7 @@ func (s Set) Blame(fields ...string) *Rule {
 	return nil
 }
 
-// overlap is that of the rule's path or, for a merge, of the nearest of the keys that it sets.
+// overlap counts the names that a field shares with the rule's path. A merge counts with each of its keys.
 func (r *Rule) overlap(field path) int {
 	p := r.path
 	if p.begins("stringData") && field.begins("data") {

@@ -185,7 +185,7 @@ func TestFailingRuleLeavesNoTrace(t *testing.T) {
 		{configMap, `{path: data.X, value: a, delete: true}`, "exactly one", false},
 		{configMap, `{value: a}`, "no path", false},
 		{configMap, `{path: data.X, template: {{.SourceName}}}`, "put it in quotes", false},
-		{configMap, `{path: data.X, template: "{{.Nope}}"}`, "can't evaluate field Nope", false},
+		{configMap, `{path: data.X, template: "{{.Nope}}"}`, "unknown variable .Nope: use .Value, .TargetNamespace", false},
 		{configMap, `{path: data.X, value: a, namespacePattern: "^prod-.*"}`, "neither a namespace nor a glob", false},
 		{deployment, `{path: spec.replicas, value: many}`, "takes a whole number", false},
 		{deployment, `{path: spec.replica, value: 2}`, `the nearest is "replicas"`, false},

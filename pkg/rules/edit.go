@@ -23,7 +23,7 @@ var errNoItem = errors.New("no item of the list fits the path")
 type editor struct {
 	// change gives a field's new value.
 	change func(old any, s *shape.Shape) (any, error)
-	// deletes is set where a path that leads nowhere is already as it should be.
+	// deletes is set if a path that leads nowhere is no error.
 	deletes bool
 }
 

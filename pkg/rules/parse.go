@@ -36,7 +36,7 @@ type Rule struct {
 	value     *value
 	merges    bool
 	templates sandbox.Group
-	// fault is why the rule fails wherever it applies.
+	// fault is set for a rule that could not be compiled. The rule then fails wherever it applies.
 	fault error
 }
 

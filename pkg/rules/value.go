@@ -27,13 +27,13 @@ type value struct {
 	// typed is the scalar as kubectl would read it.
 	typed any
 	block bool
-	// output is the index of a template's output, or -1.
-	output int
+	// template is the index of the text's template, or -1.
+	template int
 }
 
 // newValue reads a value. With a group, texts inside it are templates.
 func newValue(n *yaml.Node, templates *sandbox.Group) (*value, error) {
-	v := &value{output: -1}
+	v := &value{template: -1}
 	switch {
 	case n.Kind == yaml.ScalarNode && n.Tag == "!!null":
 	case n.Kind == yaml.ScalarNode:
@@ -44,7 +44,7 @@ func newValue(n *yaml.Node, templates *sandbox.Group) (*value, error) {
 		v.block = n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
 		if templates != nil && strings.Contains(v.text, "{{") {
 			var err error
-			v.output, err = templates.Add(v.text)
+			v.template, err = templates.Add(v.text)
 			return v, err
 		}
 	default:
@@ -72,8 +72,8 @@ func newValue(n *yaml.Node, templates *sandbox.Group) (*value, error) {
 
 // writer turns values into fields.
 type writer struct {
-	outputs []string
-	merges  bool
+	templates expander
+	merges    bool
 	// size counts what is written, since one value may go into each item of a long list.
 	size int
 }
@@ -92,7 +92,7 @@ func (w *writer) write(v *value, old any, s *shape.Shape) (any, error) {
 	}
 	switch {
 	case v.kind == shape.String && wanted != shape.Object && wanted != shape.List:
-		return w.scalar(v, wanted, s.Type == shape.Any)
+		return w.scalar(v, old, s, wanted)
 	case wanted != shape.Any && wanted != v.kind:
 		return nil, mismatch(wanted)
 	case v.kind == shape.Object:
@@ -133,15 +133,18 @@ func (w *writer) object(v *value, old any, s *shape.Shape) (any, error) {
 	return entries, nil
 }
 
-// scalar gives a scalar the wanted type. A type that is only guessed, from the field's old value,
-// gives way to a value that does not fit it.
-func (w *writer) scalar(v *value, wanted shape.Type, guessed bool) (any, error) {
-	text, typed := v.text, v.typed
-	if v.output >= 0 {
-		text = w.outputs[v.output]
+// scalar converts a scalar to the wanted type. Where that type is only guessed from the field's old
+// value, a scalar that does not fit keeps its own.
+func (w *writer) scalar(v *value, old any, s *shape.Shape, wanted shape.Type) (any, error) {
+	text, typed, read := v.text, v.typed, absent
+	if v.template >= 0 {
+		var err error
+		if text, read, err = w.templates.expand(v.template, old, s); err != nil {
+			return nil, err
+		}
 	}
-	if v.block && strings.IndexByte(text, '\n') == len(text)-1 {
-		text = strings.TrimSuffix(text, "\n")
+	if v.block {
+		text = trimBlock(text, read)
 	}
 	if _, isText := typed.(string); isText {
 		typed = text
@@ -152,10 +155,24 @@ func (w *writer) scalar(v *value, wanted shape.Type, guessed bool) (any, error) 
 	if result, fits := convert(text, typed, wanted); fits {
 		return result, nil
 	}
-	if guessed {
+	if s.Type == shape.Any {
 		return typed, nil
 	}
 	return nil, mismatch(wanted)
+}
+
+// trimBlock drops the newline that YAML puts after a block scalar, where it would change a value's
+// meaning: after a single line, or after a text that the template has read from the field.
+func trimBlock(text string, read any) string {
+	newlines := func(s string) int { return len(s) - len(strings.TrimRight(s, "\n")) }
+	spare := strings.IndexByte(text, '\n') == len(text)-1
+	if old, _ := read.(string); old != "" {
+		spare = newlines(text) > newlines(old)
+	}
+	if spare {
+		return strings.TrimSuffix(text, "\n")
+	}
+	return text
 }
 
 func convert(text string, typed any, wanted shape.Type) (result any, fits bool) {

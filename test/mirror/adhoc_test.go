@@ -34,7 +34,8 @@ func originsKeepRunsApart(w *world) {
 	w.want("secrets @b/db", "data", map[string]any{"KEY": w.expand("@b"), "tls.key": "private-key"})
 	w.says(w.mirror(0), "2 sources: 2 unchanged")
 
-	w.says(w.mirror(0, "secret/db", "--to", "@b", "--rules", rules), "1 deleted, 1 unchanged")
+	w.says(w.mirror(0, "secret/db", "--to", "@b", "--rules", rules), "1 unchanged, 1 kept")
+	w.says(w.mirror(0, "secret/db", "--to", "@b", "--rules", rules, "--prune"), "1 deleted, 1 unchanged")
 	w.want("secrets @c/other", "data KEY", "@c")
 	w.remove("secrets @src/other")
 	w.says(w.mirror(0, "secret/other", "--to", "@b"), "2 deleted")
@@ -51,7 +52,8 @@ func selectors(w *world) {
 	w.says(w.mirror(0, args...), "2 created")
 	w.want("configmaps @a/one", "", nil)
 	w.patch("configmaps @src/two", `{"metadata": {"labels": null}}`)
-	w.says(w.mirror(0, args...), "configmap @b/two deleted", "1 deleted, 1 unchanged")
+	w.says(w.mirror(0, args...), "1 unchanged, 1 kept")
+	w.says(w.mirror(0, append(args, "--prune")...), "configmap @b/two deleted", "1 deleted, 1 unchanged")
 }
 
 const workloads = `
@@ -97,6 +99,8 @@ func resultsThatTheServerRefuses(w *world) {
 - {path: spec.replicas, value: 3}
 - {path: spec.minReadySeconds, value: -1}
 - {path: "spec.template.spec.containers[name=web].imagePullPolicy", value: Sometimes}`)}
+	w.says(w.mirror(3, args...), "imagePullPolicy.*Unsupported value.*would keep the source's value")
+	w.annotate("deployments.apps @src/web", "km/transform-strict", "false")
 	w.mirror(3, append(args, "--strict")...)
 	w.says(w.mirror(0, args...), `"spec.minReadySeconds".*the API server refuses`, "imagePullPolicy.*Unsupported value", "1 created")
 	w.want("deployments.apps @a/web", "spec replicas", int64(3))
@@ -116,7 +120,7 @@ func customResources(w *world) {
 		}
 		return nil
 	})
-	w.apply(`{apiVersion: example.com/v1, kind: Widget, spec: {}, metadata: {name: w, namespace: "@src", annotations: {km/sync: "true", km/target-namespaces: "@a", ` +
+	w.apply(`{apiVersion: example.com/v1, kind: Widget, spec: {}, metadata: {name: w, namespace: "@src", annotations: {km/sync: "true", km/target-namespaces: "@a", km/transform-strict: "false", ` +
 		transform(`rules: [{path: spec.mode, value: "off"}, {path: spec.version, value: 1.10}, {path: spec.size, template: "{{3}}"}, {path: spec.size, value: 10}]`) + `}}}`)
 	w.says(w.mirror(0), "No source")
 	w.says(w.mirror(0, "--resource-types", "Widget.v1.example.com,Secret.v1"), "less than or equal to 9", "1 created")
@@ -170,7 +174,8 @@ metadata: {name: extra}
 	w.says(w.mirror(0, "--chart", dir, "--values", values, "--set", "extra=true", "--to", "@a"), "2 created")
 	password := w.field("secrets @a/db", "data GENERATED")
 	w.says(w.mirror(0, "--chart", dir, "--values", values, "--set", "extra=true", "--to", "@a"), "2 unchanged")
-	w.says(w.mirror(0, "--chart", dir, "--set", "user=second", "--to", "@a"), "1 updated, 1 deleted")
+	w.says(w.mirror(0, "--chart", dir, "--set", "user=second", "--to", "@a"), "1 updated, 1 kept")
+	w.says(w.mirror(0, "--chart", dir, "--set", "user=second", "--to", "@a", "--prune"), "1 deleted, 1 unchanged")
 	w.want("secrets @a/db", "data", map[string]any{"GENERATED": password, "USER": "second"})
 }
 

@@ -31,6 +31,7 @@ func TestOnce(t *testing.T) {
 		"failing rules":           failingRules,
 	}
 	maps.Copy(tests, adHocTests)
+	maps.Copy(tests, safetyTests)
 	runAll(t, cluster, tests)
 }
 
@@ -79,7 +80,7 @@ data: {DEBUG_MODE: "true"}`)
 	w.want("secrets app-one/db", "data DB_HOST", "app-one.postgres.svc.cluster.local")
 	w.want("secrets app-one/db", "metadata annotations", map[string]any{
 		prefix + "source-namespace": w.expand("@src"), prefix + "source-name": "db",
-		prefix + "source-uid": w.field("secrets @src/db", "metadata uid"), prefix + "source-origin": "annotation",
+		prefix + "source-uid": w.field("secrets @src/db", "metadata uid"), prefix + "source-origin": "annotation", prefix + "mirrored-to": "app-one/db",
 	})
 	w.noPassword(w.field("secrets app-one/db", ""))
 	w.says(w.mirror(0), "2 sources: 4 unchanged")
@@ -308,6 +309,8 @@ func failingRules(w *world) {
 - {path: metadata.labels, merge: {km/managed-by: me}}
 - {path: data.SLOW, template: "{{range 9999999999}}{{end}}"}
 - {path: data.KEY, value: ruled}`))
+	w.says(w.mirror(3), "cannot change.*would keep the source's value")
+	w.annotate("configmaps @src/c", "km/transform-strict", "false")
 	w.says(w.mirror(0), "cannot change", "belongs to mirroring", "more than 100 ms")
 	w.want("configmaps @a/c", "data", map[string]any{"KEY": "ruled", "OTHER": "other"})
 	w.annotate("configmaps @src/c", "km/target-namespaces", "@a,@b")

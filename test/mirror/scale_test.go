@@ -51,8 +51,8 @@ func (w *world) addTargets() {
 	})
 }
 
-func (w *world) addSources(name string) {
-	w.createAll(sources, "secrets", func(i int) (string, *unstructured.Unstructured) {
+func (w *world) addSources(name string, count int) {
+	w.createAll(count, "secrets", func(i int) (string, *unstructured.Unstructured) {
 		return "@src", secret(fmt.Sprint(name, i), 100, map[string]string{
 			prefix + "sync": "true", prefix + "target-namespaces": w.expand("@n*"),
 			prefix + "transform": `rules: [{path: data.HOST, template: "{{.TargetNamespace}}.example.com"}]`,
@@ -63,7 +63,7 @@ func (w *world) addSources(name string) {
 func (w *world) awaitLines(process *lab.Process, text string, count int) {
 	w.Helper()
 	process.Await(w, func() error {
-		if got := strings.Count(process.Output(), text); got != count {
+		if got := strings.Count(process.Output(), text); got < count {
 			return fmt.Errorf("%d lines have %q, want %d", got, text, count)
 		}
 		return nil
@@ -105,13 +105,13 @@ func TestCost(t *testing.T) {
 	}
 	perCopy := func() float64 { return float64(proxy.requests.Swap(0)) / copies }
 	w.addTargets()
-	w.addSources("once")
+	w.addSources("once", sources)
 	w.says(w.mirror(0), "1000 created")
 	atMost(1.1, perCopy(), "requests a copy, once")
 	w.says(w.mirror(0), "1000 unchanged")
 	atMost(0.02, perCopy(), "requests a copy, with nothing to do")
 
-	w.addSources("watched")
+	w.addSources("watched", sources)
 	process := w.watch()
 	w.awaitLines(process, "copy created", copies)
 	time.Sleep(2 * time.Second)
@@ -134,29 +134,65 @@ func TestCost(t *testing.T) {
 	})
 	atMost(100, peakMiB(w, before), "MiB, as large Secrets arrive")
 	before.Kill()
-	w.addSources("beside")
+	w.addSources("beside", sources)
 	after := direct.watch()
 	w.awaitLines(after, "copy created", copies)
 	atMost(100, peakMiB(w, after), "MiB, beside large Secrets")
 }
 
-// BenchmarkMirror compares whole runs with as many plain creates, on the same server.
+// largeSources make 10,000 copies.
+const largeSources, largeCopies = 100, 100 * namespaces
+
+// BenchmarkMirror compares a whole run with as many plain creates. Half of the creates come before the
+// run and half after it, so that both sides meet a server of the same size and warmth.
 func BenchmarkMirror(b *testing.B) {
-	cluster := lab.StartCluster(b, lab.ClusterOptions{})
 	var plain, mirrored time.Duration
+	cluster := lab.StartCluster(b, lab.ClusterOptions{})
 	for b.Loop() {
 		w := newWorld(b, cluster)
 		w.addTargets()
-		w.addSources("source")
+		w.addSources("source", largeSources)
+		createHalf := func(name string) {
+			start := time.Now()
+			w.createAll(largeCopies/2, "secrets", func(i int) (string, *unstructured.Unstructured) {
+				return fmt.Sprint("@n", i%namespaces), secret(fmt.Sprint(name, i/namespaces), 100, nil)
+			})
+			plain += time.Since(start)
+		}
+		createHalf("before")
 		start := time.Now()
-		w.createAll(copies, "secrets", func(i int) (string, *unstructured.Unstructured) {
-			return fmt.Sprint("@n", i/sources), secret(fmt.Sprint("plain", i%sources), 100, nil)
-		})
-		plain += time.Since(start)
-		start = time.Now()
-		w.says(w.mirror(0), "1000 created")
+		w.says(w.mirror(0), "10000 created")
 		mirrored += time.Since(start)
+		createHalf("after")
 	}
 	b.ReportMetric(float64(mirrored)/float64(b.N), "ns/op")
 	b.ReportMetric(float64(mirrored)/float64(plain), "x-plain-creates")
+}
+
+// BenchmarkWatcher reports the peak memory of a watcher that makes 10,000 copies, and of one that starts
+// beside them and updates them all.
+func BenchmarkWatcher(b *testing.B) {
+	for b.Loop() {
+		w := newWorld(b, lab.StartCluster(b, lab.ClusterOptions{}))
+		w.addTargets()
+		w.addSources("source", largeSources)
+		awaitAll := func(process *lab.Process, text string) {
+			// Each wait has a time limit of its own.
+			for count := copies; count <= largeCopies; count += copies {
+				w.awaitLines(process, text, count)
+			}
+		}
+		first := w.watch()
+		awaitAll(first, "copy created")
+		b.ReportMetric(peakMiB(w, first), "MiB-creating")
+		first.Kill()
+
+		second := w.watch()
+		w.awaitLog(second, "watching")
+		for i := range largeSources {
+			w.patch(fmt.Sprint("secrets @src/source", i), `{"stringData": {"KEY": "new"}}`)
+		}
+		awaitAll(second, "copy updated")
+		b.ReportMetric(peakMiB(w, second), "MiB-updating")
+	}
 }

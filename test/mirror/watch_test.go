@@ -19,6 +19,8 @@ func TestWatch(t *testing.T) {
 	runAll(t, lab.StartCluster(t, lab.ClusterOptions{}), map[string]func(*world){
 		"follows":          follows,
 		"conflicts":        conflictsEnd,
+		"two watchers":     watchersLeaveEachOtherAlone,
+		"renaming":         watcherFollowsNamesAndLabels,
 		"rule file":        ruleFileIsFollowed,
 		"kill -9":          catchesUpAfterACrash,
 		"silent watch":     silentWatch,

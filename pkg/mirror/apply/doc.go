@@ -2,5 +2,5 @@
 //
 // A Job says which sources a run answers for. Its unit of work is one place: a kind, a namespace and
 // a name. All sources that want that place, and the one that holds it, are reconciled together, so that
-// two sources of one name never fight and a failing place holds up no other.
+// two sources never fight and a failing place holds up no other.
 package apply

@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"maps"
+	"slices"
 	"sync"
 
 	"dekube/pkg/mirror"
@@ -9,42 +11,43 @@ import (
 // Index holds what is known of the copies, and of other objects that stand where a copy belongs.
 // The zero value is empty. It is safe for concurrent use.
 type Index struct {
-	mu sync.RWMutex
-	// byName has keys without a namespace, and then a map by namespace.
-	byName map[mirror.Ref]map[string]*mirror.Copy
+	mu      sync.RWMutex
+	byPlace map[mirror.Ref]*mirror.Copy
+	// bySource holds the places of each source's copies, whatever their origin.
+	bySource map[mirror.Ref]map[place]bool
 }
+
+// place is a mirror.Ref without its kind, which is most of a Ref's size.
+type place struct{ namespace, name string }
 
 // Get returns nil where nothing is known to be.
 func (x *Index) Get(at mirror.Ref) *mirror.Copy {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.byName[at.In("")][at.Namespace]
+	return x.byPlace[at]
 }
 
-// Holding lists the namespaces in which a source has a copy.
-func (x *Index) Holding(source *mirror.Source) []string {
+// CopiesOf lists the places of the copies that name a source, whatever their origin.
+func (x *Index) CopiesOf(source mirror.Ref) []mirror.Ref {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	var namespaces []string
-	for namespace, c := range x.byName[source.In("")] {
-		if source.Owns(c) {
-			namespaces = append(namespaces, namespace)
-		}
+	var places []mirror.Ref
+	for at := range x.bySource[source] {
+		places = append(places, mirror.Ref{Kind: source.Kind, Namespace: at.namespace, Name: at.name})
 	}
-	return namespaces
+	return places
+}
+
+// Holding lists the places of the copies that a source owns.
+func (x *Index) Holding(source *mirror.Source) []mirror.Ref {
+	return slices.DeleteFunc(x.CopiesOf(source.Ref), func(at mirror.Ref) bool { return !source.Owns(x.Get(at)) })
 }
 
 // All returns a snapshot.
 func (x *Index) All() map[mirror.Ref]*mirror.Copy {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	all := map[mirror.Ref]*mirror.Copy{}
-	for name, copies := range x.byName {
-		for namespace, c := range copies {
-			all[name.In(namespace)] = c
-		}
-	}
-	return all
+	return maps.Clone(x.byPlace)
 }
 
 // Forget drops what is known of a place.
@@ -53,18 +56,24 @@ func (x *Index) Forget(at mirror.Ref) { x.put(at, nil) }
 func (x *Index) put(at mirror.Ref, c *mirror.Copy) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	name := at.In("")
-	if c == nil {
-		if delete(x.byName[name], at.Namespace); len(x.byName[name]) == 0 {
-			delete(x.byName, name)
+	if old := x.byPlace[at]; old != nil && old.Owner != nil {
+		source := old.Owner.Source(at.Kind)
+		if delete(x.bySource[source], place{at.Namespace, at.Name}); len(x.bySource[source]) == 0 {
+			delete(x.bySource, source)
 		}
+	}
+	if c == nil {
+		delete(x.byPlace, at)
 		return
 	}
-	if x.byName == nil {
-		x.byName = map[mirror.Ref]map[string]*mirror.Copy{}
+	if x.byPlace == nil {
+		x.byPlace, x.bySource = map[mirror.Ref]*mirror.Copy{}, map[mirror.Ref]map[place]bool{}
 	}
-	if x.byName[name] == nil {
-		x.byName[name] = map[string]*mirror.Copy{}
+	if x.byPlace[at] = c; c.Owner != nil {
+		source := c.Owner.Source(at.Kind)
+		if x.bySource[source] == nil {
+			x.bySource[source] = map[place]bool{}
+		}
+		x.bySource[source][place{at.Namespace, at.Name}] = true
 	}
-	x.byName[name][at.Namespace] = c
 }

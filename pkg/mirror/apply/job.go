@@ -1,9 +1,9 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -36,8 +36,6 @@ type Job struct {
 	Scope  *Scope
 	Target *cluster.Client
 	Mode   Mode
-	// KeepStale leaves the copies that are no longer wanted.
-	KeepStale bool
 	// Notify takes whole sentences about what the job cannot see.
 	Notify func(string)
 
@@ -60,19 +58,31 @@ func (j *Job) TellClustersApart(ctx context.Context) error {
 	return nil
 }
 
-// Load reads a source afresh. Copies are only ever pruned on this answer, never on a list's.
-func (j *Job) Load(ctx context.Context, ref mirror.Ref, options *mirror.Options) (source *mirror.Source, found *cluster.Meta, err error) {
-	object := j.Scope.Objects[ref]
-	if j.Scope.Client != nil {
-		if object, err = j.Scope.Client.Get(ctx, ref); err != nil {
+// Load reads a source afresh. Copies are pruned only on this answer, never because a list lacks the source.
+func (j *Job) Load(ctx context.Context, ref mirror.Ref, options *mirror.Options) (source *mirror.Source, found *mirror.Meta, err error) {
+	scope := j.Scope
+	object, own := scope.Objects[ref], *options
+	own.Origin, options = cmp.Or(scope.Origins[ref], options.Origin), &own
+	if scope.Client != nil {
+		if object, err = scope.Client.Get(ctx, ref); err != nil {
 			return nil, nil, err
 		}
 	}
 	if object != nil {
-		found = cluster.MetaOf(object)
+		found = mirror.MetaOf(object)
 	}
-	if object == nil || j.Scope.Client != nil && !j.Scope.Picks(ref.Kind, found) {
-		return mirror.Departed(ref, options), found, nil
+	switch {
+	case scope.Client == nil && found == nil:
+		return mirror.Dropped(ref, options), nil, nil
+	case scope.Client == nil:
+	case found == nil || found.DeletionTimestamp != "":
+		return mirror.Deleted(ref, options), found, nil
+	case !scope.picks(ref.Kind, found, options):
+		if options.Targets == nil && scope.Selector != nil && mirror.IsAnnotated(found.Annotations) {
+			// The annotation still asks for its copies. With a selector set, a former source owns none of them.
+			options.Selector = scope.Selector.String()
+		}
+		return mirror.Dropped(ref, options), found, nil
 	}
 	source = mirror.NewSource(ref, object, options)
 	if len(source.Rules) > 0 {
@@ -84,7 +94,7 @@ func (j *Job) Load(ctx context.Context, ref mirror.Ref, options *mirror.Options)
 // ListNamespaces gives an incomplete result, and no error, to a user who may not list them.
 func (j *Job) ListNamespaces(ctx context.Context) (*mirror.Namespaces, error) {
 	namespaces := &mirror.Namespaces{ByName: map[string]mirror.Namespace{}}
-	_, err := j.Target.List(ctx, cluster.Collection{Kind: cluster.Namespace}, func(m *cluster.Meta) {
+	_, err := j.Target.List(ctx, cluster.Collection{Kind: cluster.Namespace}, func(m *mirror.Meta) {
 		namespaces.ByName[m.Name] = m.AsNamespace()
 	})
 	if err != nil && !apierrors.IsForbidden(err) {
@@ -99,12 +109,12 @@ func (j *Job) ListNamespaces(ctx context.Context) (*mirror.Namespaces, error) {
 func (j *Job) GetNamespaces(ctx context.Context, sources ...*mirror.Source) (*mirror.Namespaces, error) {
 	var mu sync.Mutex
 	namespaces := &mirror.Namespaces{ByName: map[string]mirror.Namespace{}}
-	err := each(ctx, namedTargets(sources), func(name string) error {
+	err := each(ctx, j.namedTargets(sources), func(name string) error {
 		namespace, err := j.Target.Get(ctx, mirror.Ref{Kind: cluster.Namespace, Name: name})
 		if namespace != nil {
 			mu.Lock()
 			defer mu.Unlock()
-			namespaces.ByName[name] = cluster.MetaOf(namespace).AsNamespace()
+			namespaces.ByName[name] = mirror.MetaOf(namespace).AsNamespace()
 		}
 		if err != nil && !apierrors.IsForbidden(err) {
 			return fmt.Errorf("reading the namespace %s: %w", name, err)
@@ -114,8 +124,12 @@ func (j *Job) GetNamespaces(ctx context.Context, sources ...*mirror.Source) (*mi
 	return namespaces, err
 }
 
-func namedTargets(sources []*mirror.Source) []string {
+func (j *Job) namedTargets(sources []*mirror.Source) []string {
 	var names []string
+	// A former source has no targets, but its copies are likely in those of the run.
+	if targets := j.Scope.Options.Targets; targets != nil {
+		names = targets.Names()
+	}
 	for _, source := range sources {
 		names = append(names, source.Targets.Names()...)
 	}
@@ -123,11 +137,15 @@ func namedTargets(sources []*mirror.Source) []string {
 	return slices.Compact(names)
 }
 
-// IndexCopies reads the copies of a kind in the whole cluster or, where the user may not, in those of
-// some namespaces where the user may. It reports which of the two it did.
+// IndexCopies reads the copies of a kind in the whole cluster, and reports whether the user may. If not,
+// it reads them in each of the fallback namespaces that the user may read.
 func (j *Job) IndexCopies(ctx context.Context, kind mirror.Kind, fallback []string) (everywhere bool, err error) {
 	list := func(namespace string) error {
 		return j.Target.ListCopies(ctx, cluster.Collection{Kind: kind, Namespace: namespace}, func(live *unstructured.Unstructured) {
+			if j.Mode == Preview {
+				// The old side of a diff may hold an old password, outside its Secret too.
+				j.Scope.Secrets.Add(live.Object)
+			}
 			j.Index.put(mirror.Ref{Kind: kind, Namespace: live.GetNamespace(), Name: live.GetName()}, mirror.Observe(kind, live))
 		})
 	}
@@ -147,14 +165,9 @@ func (j *Job) IndexCopies(ctx context.Context, kind mirror.Kind, fallback []stri
 
 // Places lists where a plan has work: in its targets, and where its source has copies.
 func (j *Job) Places(plan *mirror.Plan) []mirror.Ref {
-	if plan.Refusal != nil {
-		return nil
-	}
-	namespaces := slices.AppendSeq(j.Index.Holding(plan.Source), maps.Keys(plan.Targets))
-	slices.Sort(namespaces)
-	var places []mirror.Ref
-	for _, namespace := range slices.Compact(namespaces) {
-		places = append(places, plan.Source.In(namespace))
+	places := slices.DeleteFunc(j.Index.Holding(plan.Source), func(at mirror.Ref) bool { return at == plan.Place(at.Namespace) })
+	for namespace := range plan.Targets {
+		places = append(places, plan.Place(namespace))
 	}
 	return places
 }

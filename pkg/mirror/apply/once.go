@@ -1,10 +1,10 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -14,60 +14,81 @@ import (
 // Result is what one run did for one source.
 type Result struct {
 	Plan *mirror.Plan
-	// Outcomes are sorted by namespace.
+	// Outcomes are sorted by place.
 	Outcomes []Outcome
 }
 
 // Once reconciles every place once. Its results are sorted by source. An error other than that of the
 // context means that nothing was changed.
 func (j *Job) Once(ctx context.Context) ([]Result, error) {
-	plans, err := j.plan(ctx)
+	plans, _, err := j.plan(ctx, j.Index.Holding)
 	if err != nil {
 		return nil, err
 	}
+	return j.reconcileAll(ctx, plans)
+}
+
+func (j *Job) reconcileAll(ctx context.Context, plans []*mirror.Plan) ([]Result, error) {
 	byPlace := map[mirror.Ref][]*mirror.Plan{}
-	byName := map[mirror.Ref][]*mirror.Plan{}
-	for _, plan := range plans {
-		byName[plan.Source.In("")] = append(byName[plan.Source.In("")], plan)
-	}
 	for _, plan := range plans {
 		for _, at := range j.Places(plan) {
-			byPlace[at] = byName[at.In("")]
+			byPlace[at] = append(byPlace[at], plan)
 		}
 	}
+	steps := map[int][]mirror.Ref{}
+	for at, interested := range byPlace {
+		step := stepOf(at.Kind, Wanted(at, interested))
+		steps[step] = append(steps[step], at)
+	}
+	return gather(ctx, plans, steps, func(at mirror.Ref) []Outcome { return j.Reconcile(ctx, at, byPlace[at]) })
+}
+
+// stepOf orders the work: all writes in Helm's order, and then all deletions in the reverse of it.
+func stepOf(kind mirror.Kind, writes bool) int {
+	if writes {
+		return kind.Rank()
+	}
+	return math.MaxInt - kind.Rank()
+}
+
+// gather works on the places of each step side by side, and on one step after another.
+func gather(ctx context.Context, plans []*mirror.Plan, steps map[int][]mirror.Ref, work func(mirror.Ref) []Outcome) (results []Result, err error) {
 	var mu sync.Mutex
 	outcomes := map[*mirror.Source][]Outcome{}
-	err = each(ctx, slices.SortedFunc(maps.Keys(byPlace), mirror.Ref.Compare), func(at mirror.Ref) error {
-		reconciled := j.Reconcile(ctx, at, byPlace[at])
-		mu.Lock()
-		defer mu.Unlock()
-		for _, outcome := range reconciled {
-			outcomes[outcome.Source] = append(outcomes[outcome.Source], outcome)
-		}
-		return nil
-	})
-	var results []Result
+	for _, step := range slices.Sorted(maps.Keys(steps)) {
+		slices.SortFunc(steps[step], mirror.Ref.Compare)
+		err = each(ctx, steps[step], func(at mirror.Ref) error {
+			done := work(at)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, outcome := range done {
+				outcomes[outcome.Source] = append(outcomes[outcome.Source], outcome)
+			}
+			return nil
+		})
+	}
 	for _, plan := range plans {
 		own := outcomes[plan.Source]
-		slices.SortFunc(own, func(a, b Outcome) int { return cmp.Compare(a.At.Namespace, b.At.Namespace) })
+		slices.SortFunc(own, func(a, b Outcome) int { return a.At.Compare(b.At) })
 		results = append(results, Result{plan, own})
 	}
 	return results, err
 }
 
-// plan reads all that the run needs, and writes nothing.
-func (j *Job) plan(ctx context.Context) ([]*mirror.Plan, error) {
+// plan reads all that the run needs, and writes nothing. A named object that is no source is an error,
+// unless copiesOf finds copies of it.
+func (j *Job) plan(ctx context.Context, copiesOf func(*mirror.Source) []mirror.Ref) ([]*mirror.Plan, *mirror.Namespaces, error) {
 	refs, err := j.Scope.find(ctx, j.Notify)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	sources := map[mirror.Ref]*mirror.Source{}
 	if err := j.loadAll(ctx, refs, sources); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	namespaces, err := j.survey(ctx, slices.Collect(maps.Values(sources)))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	orphaned := map[mirror.Ref]bool{}
 	for at, c := range j.Index.All() {
@@ -76,17 +97,22 @@ func (j *Job) plan(ctx context.Context) ([]*mirror.Plan, error) {
 		}
 	}
 	if err := j.loadAll(ctx, slices.Collect(maps.Keys(orphaned)), sources); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var plans []*mirror.Plan
 	for _, ref := range slices.SortedFunc(maps.Keys(sources), mirror.Ref.Compare) {
 		source := sources[ref]
-		if source.Gone && j.Scope.Names[ref] && len(j.Index.Holding(source)) == 0 {
-			return nil, j.explainAbsent(ctx, ref)
+		if source.Gone && j.Scope.Names[ref] && len(copiesOf(source)) == 0 {
+			return nil, nil, j.explainAbsent(ctx, ref)
 		}
+		j.Scope.Secrets.Add(source.Content())
 		plans = append(plans, source.Plan(namespaces))
 	}
-	return plans, nil
+	return plans, namespaces, nil
+}
+
+func (j *Job) copiesOfAnyOrigin(source *mirror.Source) []mirror.Ref {
+	return j.Index.CopiesOf(source.Ref)
 }
 
 func (j *Job) loadAll(ctx context.Context, refs []mirror.Ref, into map[mirror.Ref]*mirror.Source) error {
@@ -114,7 +140,7 @@ func (j *Job) survey(ctx context.Context, sources []*mirror.Source) (*mirror.Nam
 		if namespaces, err = j.GetNamespaces(ctx, sources...); err != nil {
 			return nil, err
 		}
-		searched = namedTargets(sources)
+		searched = j.namedTargets(sources)
 	}
 	blind := false
 	for _, kind := range j.Scope.Kinds {
@@ -124,7 +150,7 @@ func (j *Job) survey(ctx context.Context, sources []*mirror.Source) (*mirror.Nam
 		}
 		blind = blind || !everywhere && !namespaces.Complete
 	}
-	if blind && !j.KeepStale {
+	if options := j.Scope.Options; blind && (options.Prune == mirror.PruneAll || options.Prune == mirror.PruneDeclared && options.Targets == nil) {
 		j.Notify("You may not list namespaces, so copies in namespaces that are no longer targets were not looked for.")
 	}
 	return namespaces, nil

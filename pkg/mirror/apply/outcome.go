@@ -15,20 +15,24 @@ const (
 	Updated   State = "updated"
 	Recreated State = "recreated"
 	Deleted   State = "deleted"
+	// Kept is a copy that the run does not want, and may not delete.
+	Kept State = "kept"
+	// Unchecked is another run's copy, which cannot be compared without that run's files.
+	Unchecked State = "unchecked"
 	// Skipped is a namespace that a pattern matches, and that cannot or will not take a copy.
 	Skipped State = "skipped"
 
 	// Unavailable is such a namespace that the user has named.
 	Unavailable State = "unavailable"
 	Conflict    State = "conflict"
-	// Blocked is a copy that its rules, its content or its immutability stand in the way of.
+	// Blocked is a copy that cannot be written because of its rules, its name, its content or its immutability.
 	Blocked State = "blocked"
 	// Failed is an error that may pass.
 	Failed State = "failed"
 )
 
 // States lists the states, in the order in which they are reported.
-var States = []State{Created, Updated, Recreated, Deleted, Unchanged, Skipped, Unavailable, Conflict, Blocked, Failed}
+var States = []State{Created, Updated, Recreated, Deleted, Unchanged, Kept, Skipped, Unavailable, Conflict, Blocked, Failed}
 
 // Wrote tells whether the state is a change to the cluster.
 func (s State) Wrote() bool { return s == Created || s == Updated || s == Recreated || s == Deleted }
@@ -46,11 +50,16 @@ type Outcome struct {
 	Skipped []rules.Failure
 	// Diff is set in the mode Preview.
 	Diff string
+	// Origin is that of the copy, where it may not be the source's.
+	Origin mirror.Origin
+	// Waiting is set for a kept copy that is to be deleted once some other copies have been made.
+	Waiting bool
 }
 
-// noTarget gives the reason for each verdict that keeps a copy out of a target.
-var noTarget = map[mirror.Verdict]string{
-	mirror.Missing:     "the namespace does not exist",
-	mirror.Terminating: "the namespace is being deleted",
-	mirror.OptedOut:    "the namespace has the label " + mirror.KeyAllow + "=false",
+// Target names the copy's place: its namespace, and its name too if that is not the source's.
+func (o Outcome) Target() string {
+	if o.At.Name == o.Source.Name {
+		return o.At.Namespace
+	}
+	return o.At.Namespace + "/" + o.At.Name
 }

@@ -18,17 +18,21 @@ import (
 type reconciler struct {
 	*Job
 	at mirror.Ref
-	// have is what is there, as far as is known. In a mode that does not write, it is what would be.
+	// wanted is set if some source wants the place.
+	wanted bool
+	// have is the object in the place, as far as is known. In a mode that does not write, it is the
+	// object that would be there.
 	have *mirror.Copy
-	// looked is set once the place itself has been read, and content is then have's.
+	// looked is set once the place itself has been read. content then holds the object's content.
 	looked  bool
 	content map[string]any
 }
 
-// Reconcile brings a place in line with the plans of all sources that have its kind and name. The source
-// that holds the place goes first, and keeps it for as long as it wants it.
+// Reconcile brings a place in line with the plans of the sources that want or hold it. The source that
+// holds the place goes first, and keeps it for as long as it wants it.
 func (j *Job) Reconcile(ctx context.Context, at mirror.Ref, plans []*mirror.Plan) []Outcome {
-	p := &reconciler{Job: j, at: at, have: j.Index.Get(at)}
+	p := j.reconciler(at)
+	p.wanted = Wanted(at, plans)
 	rank := func(plan *mirror.Plan) int {
 		if plan.Source.Owns(p.have) {
 			return 0
@@ -48,48 +52,83 @@ func (j *Job) Reconcile(ctx context.Context, at mirror.Ref, plans []*mirror.Plan
 	return outcomes
 }
 
-// Refresh reads a place again, after someone else has changed it.
-func (j *Job) Refresh(ctx context.Context, at mirror.Ref) error {
-	return (&reconciler{Job: j, at: at, have: j.Index.Get(at)}).look(ctx)
+// Wanted tells whether one of some plans wants a copy in a place.
+func Wanted(at mirror.Ref, plans []*mirror.Plan) bool {
+	return slices.ContainsFunc(plans, func(plan *mirror.Plan) bool { return plan.Verdict(at) == mirror.Wanted })
 }
+
+func (j *Job) reconciler(at mirror.Ref) *reconciler {
+	return &reconciler{Job: j, at: at, have: j.Index.Get(at)}
+}
+
+// Refresh reads a place again, after someone else has changed it.
+func (j *Job) Refresh(ctx context.Context, at mirror.Ref) error { return j.reconciler(at).look(ctx) }
 
 func (p *reconciler) reconcile(ctx context.Context, plan *mirror.Plan) Outcome {
-	verdict := plan.Verdict(p.at.Namespace)
-	switch verdict {
-	case mirror.Wanted:
+	verdict := plan.Verdict(p.at)
+	if verdict == mirror.Wanted {
 		return p.fill(ctx, plan)
-	case mirror.Unwanted, mirror.OptedOut:
-		if !p.KeepStale && plan.Source.Owns(p.have) && !p.have.Terminating {
-			return p.prune(ctx, plan.Source, cmp.Or(noTarget[verdict], plan.Source.Stopped, "the namespace is no longer a target"))
-		}
 	}
-	switch reason := noTarget[verdict]; {
-	case reason == "":
+	if outcome := p.prune(ctx, func() Outcome { return p.fate(plan) }); outcome.State != "" {
+		return outcome
+	}
+	switch {
+	case p.at != plan.Place(p.at.Namespace):
 		return Outcome{}
+	case verdict == mirror.Nameless:
+		return Outcome{State: Blocked, Reason: p.Scope.Secrets.Mask(plan.Targets[p.at.Namespace].Fault.Error(), plan.Source.Content())}
 	case plan.Names(p.at.Namespace):
-		return Outcome{State: Unavailable, Reason: reason}
-	default:
-		return Outcome{State: Skipped, Reason: reason}
+		return Outcome{State: Unavailable, Reason: verdict.Reason()}
 	}
+	return Outcome{State: Skipped, Reason: verdict.Reason()}
 }
 
-func (p *reconciler) prune(ctx context.Context, source *mirror.Source, reason string) Outcome {
-	outcome := Outcome{State: Deleted, Reason: reason}
+// fate decides on the object in a place that a plan does not want.
+func (p *reconciler) fate(plan *mirror.Plan) Outcome {
+	if !plan.Source.Owns(p.have) {
+		return Outcome{}
+	}
+	fate := plan.Fate(p.at, p.have)
+	switch {
+	case fate.Reason == "":
+		return Outcome{}
+	case !fate.Delete:
+		return Outcome{State: Kept, Reason: fate.Reason}
+	}
+	for _, first := range fate.After {
+		// Two sources that swap names would each wait for the other.
+		swapping := p.wanted && first.Namespace == p.at.Namespace
+		if !swapping && !plan.Source.Owns(p.Index.Get(first)) {
+			reason := fmt.Sprintf("%s, but it stays until the copy %s/%s is made", fate.Reason, first.Namespace, first.Name)
+			return Outcome{State: Kept, Reason: reason, Waiting: true}
+		}
+	}
+	return Outcome{State: Deleted, Reason: fate.Reason}
+}
+
+// prune deletes the copy in the place if decide gives the state Deleted. It asks again whenever the
+// object turns out to have changed.
+func (p *reconciler) prune(ctx context.Context, decide func() Outcome) (outcome Outcome) {
+	deletes := func() bool {
+		if outcome = (Outcome{}); p.have != nil && p.have.Owner != nil && !p.have.Terminating {
+			outcome = decide()
+		}
+		return outcome.State == Deleted
+	}
+	if !deletes() {
+		return outcome
+	}
 	err := p.retrying(ctx, func() error {
-		if err := p.lookForDiff(ctx); err != nil {
+		if err := p.lookForDiff(ctx); err != nil || !deletes() {
 			return err
 		}
-		if !source.Owns(p.have) {
-			outcome = Outcome{}
-			return nil
-		}
 		if p.Mode == Preview {
-			outcome.Diff = mirror.Diff(p.at, p.content, nil)
+			outcome.Diff = p.Scope.Secrets.Diff(p.at, p.content, nil)
 		}
 		return p.remove(ctx)
 	})
 	if err != nil {
-		return Outcome{State: Failed, Reason: fmt.Sprintf("the copy is no longer wanted, but cannot be deleted: %v", err)}
+		return Outcome{State: Failed, Reason: "the copy is no longer wanted, but cannot be deleted: " + p.Scope.Secrets.Mask(err.Error(), p.content)}
 	}
 	return outcome
 }
@@ -140,13 +179,14 @@ func (p *reconciler) look(ctx context.Context) error {
 		if before != nil && before.Digest == p.have.Digest {
 			p.have.Sent = before.Sent
 		}
+		p.have.Newcomer = before == nil || before.UID != p.have.UID || before.Newcomer
 	}
 	p.Index.put(p.at, p.have)
 	return nil
 }
 
-// lookForDiff reads the place in a mode that does not write, where no failed write would tell what
-// is there. A user who may not read it is told the rest of the plan all the same.
+// lookForDiff reads the place in the modes that do not write. A real write needs no read, since it
+// fails if the index is out of date. A user who may not read the place still gets the rest of the plan.
 func (p *reconciler) lookForDiff(ctx context.Context) error {
 	if p.Mode == Write || p.looked {
 		return nil
@@ -157,11 +197,10 @@ func (p *reconciler) lookForDiff(ctx context.Context) error {
 	return nil
 }
 
-// record notes what a write has left.
+// record notes what a write has left, or would have left.
 func (p *reconciler) record(c *mirror.Copy) {
-	if p.have, p.content = c, nil; p.Mode == Write {
-		p.Index.put(p.at, c)
-	}
+	p.have, p.content = c, nil
+	p.Index.put(p.at, c)
 }
 
 func (p *reconciler) recordStored(stored *unstructured.Unstructured, sent mirror.Digest) {

@@ -20,8 +20,8 @@ func details(err error) *metav1.StatusDetails {
 	return &metav1.StatusDetails{}
 }
 
-// invalidFields lists the fields that validation has refused. An admission policy's refusal has the
-// reason Invalid too, but names none: unlike validation, it may be lifted.
+// invalidFields lists the fields that validation has refused. An admission policy also refuses
+// with the reason Invalid, but names no field. Such a write is tried again, since the policy may change.
 func invalidFields(err error) []string {
 	var fields []string
 	for _, cause := range details(err).Causes {
@@ -37,7 +37,7 @@ func invalidFields(err error) []string {
 type inquiry struct {
 	refused map[*rules.Rule]error
 	cleared rules.Set
-	// suspect is the rule that was last left out, for complaint.
+	// suspect is the rule that was last left out, and complaint is what the server had said of it.
 	suspect   *rules.Rule
 	complaint metav1.StatusCause
 }
@@ -72,9 +72,9 @@ func failure(err error, named bool) Outcome {
 	}
 	switch {
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return Outcome{State: vanished, Reason: noTarget[mirror.Terminating]}
+		return Outcome{State: vanished, Reason: mirror.Terminating.Reason()}
 	case apierrors.IsNotFound(err) && details(err).Kind == "namespaces":
-		return Outcome{State: vanished, Reason: noTarget[mirror.Missing]}
+		return Outcome{State: vanished, Reason: mirror.Missing.Reason()}
 	case invalidFields(err) != nil:
 		return Outcome{State: Blocked, Reason: err.Error()}
 	}

@@ -20,6 +20,8 @@ type Scope struct {
 	// Client reads the sources. It is nil if they are the given Objects.
 	Client  *cluster.Client
 	Objects map[mirror.Ref]*unstructured.Unstructured
+	// Origins holds those of the Objects that come from files. Each has that of its own folder.
+	Origins map[mirror.Ref]mirror.Origin
 	// Generated holds the Objects that differ each time they are rendered.
 	Generated map[mirror.Ref]Keeper
 
@@ -31,6 +33,11 @@ type Scope struct {
 	// Selector, if it is set, narrows the sources.
 	Selector labels.Selector
 	Options  mirror.Options
+	// Secrets holds the values that the run's messages and diffs must not show.
+	Secrets mirror.Secrets
+
+	// unannotated makes objects without the annotation sources too, although the run has no targets.
+	unannotated bool
 }
 
 // Keeper carries values such as a chart's generated passwords over from a copy to its replacement.
@@ -55,28 +62,30 @@ func (s *Scope) Covers(ref mirror.Ref) bool {
 
 // Picks tells whether an object is a source. One that is being deleted is not: kubemirror's
 // finalizer may hold it for ever.
-func (s *Scope) Picks(kind mirror.Kind, m *cluster.Meta) bool {
+func (s *Scope) Picks(kind mirror.Kind, m *mirror.Meta) bool { return s.picks(kind, m, &s.Options) }
+
+func (s *Scope) picks(kind mirror.Kind, m *mirror.Meta, options *mirror.Options) bool {
 	return s.Covers(m.Ref(kind)) && m.DeletionTimestamp == "" &&
 		(s.Selector == nil || s.Selector.Matches(labels.Set(m.Labels))) &&
-		(s.Options.Targets != nil || mirror.IsAnnotated(m.Annotations)) &&
-		// A copy that the user has named is refused aloud.
-		(s.Names != nil || mirror.OwnerOf(m.Name, m.Labels, m.Annotations) == nil)
+		(options.Targets != nil || s.unannotated || mirror.IsAnnotated(m.Annotations)) &&
+		// A copy is passed over, unless the user has named it and so needs to hear why it is refused.
+		(s.Names != nil || m.Owner() == nil)
 }
 
-// SourceOf returns the source of the copy in some place, and whether the run answers for that copy
-// even if it finds no such source.
+// SourceOf returns the source of the copy in some place. It also tells whether the run should look that
+// source up, to learn if it is gone.
 func (s *Scope) SourceOf(at mirror.Ref, owner *mirror.Owner) (mirror.Ref, bool) {
 	if owner == nil {
 		return mirror.Ref{}, false
 	}
-	ref := at.In(owner.Namespace)
+	ref := owner.Source(at.Kind)
 	for _, kind := range s.Kinds {
 		// The API server lists each object in every version of its kind.
 		if twin := (mirror.Ref{Kind: kind, Namespace: ref.Namespace, Name: ref.Name}); kind != at.Kind && kind.GroupKind() == at.Kind.GroupKind() && s.Objects[twin] != nil {
 			return ref, false
 		}
 	}
-	return ref, owner.Origin == s.Options.Origin && s.Covers(ref) &&
+	return ref, s.Options.Answers(owner.Origin) && s.Covers(ref) &&
 		(s.Selector == nil || owner.Selector != "" && owner.Selector == s.Options.Selector)
 }
 
@@ -95,7 +104,7 @@ func (s *Scope) find(ctx context.Context, notify func(string)) ([]mirror.Ref, er
 		return refs, nil
 	}
 	err := s.keepKinds(notify, func(of cluster.Collection) error {
-		_, err := s.Client.List(ctx, of, func(m *cluster.Meta) {
+		_, err := s.Client.List(ctx, of, func(m *mirror.Meta) {
 			if s.Picks(of.Kind, m) {
 				refs = append(refs, m.Ref(of.Kind))
 			}

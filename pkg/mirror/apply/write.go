@@ -17,9 +17,9 @@ import (
 func (p *reconciler) fill(ctx context.Context, plan *mirror.Plan) Outcome {
 	source, q := plan.Source, inquiry{refused: map[*rules.Rule]error{}}
 	for {
-		rendering := source.Render(p.at.Namespace, q.refused)
+		rendering := plan.Render(p.at.Namespace, q.refused)
 		if rendering.Blocked != nil {
-			return Outcome{State: Blocked, Reason: rendering.Blocked.Error()}
+			return Outcome{State: Blocked, Reason: p.Scope.Secrets.Mask(rendering.Blocked.Error(), source.Content())}
 		}
 		w := &writing{reconciler: p, source: source, want: rendering.Object, digest: mirror.DigestOf(rendering.Object)}
 		err := p.retrying(ctx, func() error { return w.write(ctx) })
@@ -47,10 +47,7 @@ type writing struct {
 }
 
 func (w *writing) mask(message string) string {
-	if message == "" {
-		return ""
-	}
-	return mirror.Mask(w.at.Kind, w.want, message)
+	return w.Scope.Secrets.Mask(message, w.want, w.source.Content(), w.content)
 }
 
 func (w *writing) write(ctx context.Context) error {
@@ -66,15 +63,25 @@ func (w *writing) write(ctx context.Context) error {
 	case w.have == nil:
 		return w.create(ctx)
 	case !w.source.Owns(w.have):
-		w.outcome = Outcome{State: Conflict, Reason: describeHolder(w.have.Owner, w.at)}
+		w.outcome = Outcome{State: Conflict, Reason: describeHolder(w.have.Owner, w.source)}
 	case w.have.Terminating:
 		return errStale
 	case w.have.Matches(w.digest):
 		w.outcome = Outcome{State: Unchanged}
+		w.adopt()
 	default:
 		return w.update(ctx)
 	}
 	return nil
+}
+
+// adopt notes that this run wants a copy that another run has made, so that it may also prune it later.
+func (w *writing) adopt() {
+	if w.have.Newcomer {
+		adopted := *w.have
+		adopted.Newcomer = false
+		w.record(&adopted)
+	}
 }
 
 func (w *writing) keepGenerated(ctx context.Context) error {
@@ -92,12 +99,15 @@ func (w *writing) keepGenerated(ctx context.Context) error {
 	return nil
 }
 
-func describeHolder(owner *mirror.Owner, at mirror.Ref) string {
+func describeHolder(owner *mirror.Owner, source *mirror.Source) string {
 	if owner == nil {
-		return fmt.Sprintf("a %s of that name is there and is not a copy: delete or rename one of them", at.Kind.Kind)
+		return fmt.Sprintf("a %s of that name is there and is not a copy that dekube has put there: delete or rename one of them", source.Kind.Kind)
 	}
-	return fmt.Sprintf("the name is taken by a copy of %s/%s, whose origin is %q: rename one source, or keep their targets apart",
-		owner.Namespace, at.Name, owner.Origin)
+	remedy := "rename one of the copies, or keep their targets apart"
+	if folder, ok := owner.Origin.FolderName(); ok && source.Origin().Rendered() && owner.Source(source.Kind) == source.Ref {
+		remedy += fmt.Sprintf("; if the files have only moved, give -f with --release %q", folder)
+	}
+	return fmt.Sprintf("the name is taken by a copy of %s/%s, whose origin is %q: %s", owner.Namespace, owner.Name, owner.Origin, remedy)
 }
 
 type sender func(ctx context.Context, at mirror.Ref, content map[string]any, dryRun bool) (*unstructured.Unstructured, error)
@@ -126,7 +136,7 @@ func (w *writing) send(ctx context.Context, request sender, content map[string]a
 func (w *writing) done(state State, before map[string]any, stored *unstructured.Unstructured) {
 	w.outcome.State = state
 	if w.Mode == Preview && state != Unchanged {
-		w.outcome.Diff = mirror.Diff(w.at, before, mirror.Content(w.at.Kind, stored))
+		w.outcome.Diff = w.Scope.Secrets.Diff(w.at, before, mirror.Content(w.at.Kind, stored))
 	}
 	w.recordStored(stored, w.digest)
 }
@@ -178,12 +188,16 @@ func (w *writing) update(ctx context.Context) error {
 
 // recreate deals with a change that the API server refuses.
 func (w *writing) recreate(ctx context.Context, why string) error {
-	// The content itself may be refused, and then the old copy must stay. A dry run of a create tells,
-	// since it is validated before its name is found to be taken.
+	// If the new content is invalid in itself, the old copy must stay. A dry run of a create shows
+	// that, since the server validates an object before it finds that the name is taken.
 	if w.Mode == Write || !w.at.Kind.Plain() {
 		if _, err := w.Target.Create(ctx, w.at, w.want, true); err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
+	}
+	if protection := w.source.Protection(w.have); protection != "" {
+		w.outcome = Outcome{State: Blocked, Reason: fmt.Sprintf("the copy is immutable (%s), and %s", why, protection)}
+		return nil
 	}
 	if !w.source.Recreate {
 		w.outcome = Outcome{State: Blocked, Reason: fmt.Sprintf(

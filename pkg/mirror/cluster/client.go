@@ -41,7 +41,7 @@ type Client struct {
 // New makes no request.
 func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
-	config.QPS = -1 // As for the client itself.
+	config.QPS = -1 // The clients for Events and Leases share this config, and need no rate limit either.
 	client, err := kubeapi.New(config)
 	return &Client{Config: config, api: client, shapes: cache.NewExpiring()}, err
 }
@@ -76,15 +76,15 @@ func (c *Client) Get(ctx context.Context, at mirror.Ref) (*unstructured.Unstruct
 // Create returns the object as it was stored, or with dryRun as it would be.
 func (c *Client) Create(ctx context.Context, at mirror.Ref, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
 	at.Name = ""
-	return write(ctx, c.request("POST", at), content, dryRun)
+	return c.write(ctx, c.request("POST", at), content, dryRun)
 }
 
 // Update replaces an object, if it still has the content's resource version.
 func (c *Client) Update(ctx context.Context, at mirror.Ref, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
-	return write(ctx, c.request("PUT", at), content, dryRun)
+	return c.write(ctx, c.request("PUT", at), content, dryRun)
 }
 
-func write(ctx context.Context, r *rest.Request, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
+func (c *Client) write(ctx context.Context, r *rest.Request, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,20 @@ func write(ctx context.Context, r *rest.Request, content map[string]any, dryRun 
 	if dryRun {
 		r = r.Param("dryRun", metav1.DryRunAll)
 	}
-	return object(send(ctx, r.Param("fieldManager", "dekube").SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)))
+	if c.Config.WarningHandler != nil {
+		r = r.WarningHandler(maskedWarnings{c.Config.WarningHandler, content})
+	}
+	return object(send(ctx, r.Param("fieldManager", mirror.Manager).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)))
+}
+
+// maskedWarnings hides a Secret's values in the warnings about its write, since an admission policy may quote them.
+type maskedWarnings struct {
+	next    rest.WarningHandler
+	written map[string]any
+}
+
+func (m maskedWarnings) HandleWarningHeader(code int, agent, text string) {
+	m.next.HandleWarningHeader(code, agent, new(mirror.Secrets).Mask(text, m.written))
 }
 
 // Delete deletes a copy, if it is still the very object whose marks were read.

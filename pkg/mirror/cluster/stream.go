@@ -40,32 +40,6 @@ func (c Collection) Holds(at mirror.Ref) bool {
 	return at.Kind == c.Kind && (c.Namespace == "" || c.Namespace == at.Namespace)
 }
 
-// Meta is what mirroring reads of an object that is neither a source nor a copy.
-type Meta struct {
-	Name              string            `json:"name"`
-	Namespace         string            `json:"namespace"`
-	ResourceVersion   string            `json:"resourceVersion"`
-	Labels            map[string]string `json:"labels"`
-	Annotations       map[string]string `json:"annotations"`
-	DeletionTimestamp string            `json:"deletionTimestamp"`
-}
-
-// Ref returns the object's place.
-func (m *Meta) Ref(kind mirror.Kind) mirror.Ref {
-	return mirror.Ref{Kind: kind, Namespace: m.Namespace, Name: m.Name}
-}
-
-// AsNamespace reads the metadata of a namespace.
-func (m *Meta) AsNamespace() mirror.Namespace {
-	return mirror.Namespace{Labels: m.Labels, Terminating: m.DeletionTimestamp != ""}
-}
-
-// MetaOf returns the metadata of a whole object.
-func MetaOf(u *unstructured.Unstructured) *Meta {
-	deleted, _, _ := unstructured.NestedString(u.Object, "metadata", "deletionTimestamp")
-	return &Meta{u.GetName(), u.GetNamespace(), u.GetResourceVersion(), u.GetLabels(), u.GetAnnotations(), deleted}
-}
-
 func (c *Client) collection(of Collection) *rest.Request {
 	return c.request("GET", mirror.Ref{Kind: of.Kind, Namespace: of.Namespace})
 }
@@ -81,10 +55,10 @@ func (c *Client) Probe(ctx context.Context, of Collection) error {
 }
 
 // List visits the metadata of each object, and returns the version from which to Watch.
-func (c *Client) List(ctx context.Context, of Collection, visit func(*Meta)) (version string, err error) {
+func (c *Client) List(ctx context.Context, of Collection, visit func(*mirror.Meta)) (version string, err error) {
 	request := func() *rest.Request { return metadataOnly(c.collection(of), "PartialObjectMetadataList") }
 	return kubeapi.List(ctx, listSilence, request, func(d *json.Decoder) error {
-		var item struct{ Metadata Meta }
+		var item struct{ Metadata mirror.Meta }
 		err := d.Decode(&item)
 		if err == nil {
 			visit(&item.Metadata)
@@ -105,6 +79,8 @@ func (c *Client) ListCopies(ctx context.Context, of Collection, visit func(*unst
 		if err := kjson.ConvertMapNumbers(item.Object, 0); err != nil {
 			return err
 		}
+		// The items of a list of a built-in kind do not say their kind.
+		item.SetGroupVersionKind(of.Kind.GroupVersionKind)
 		visit(&item)
 		return nil
 	})
@@ -117,7 +93,7 @@ var ErrExpired = errors.New("the watch cannot be resumed")
 // Watch visits the metadata of each object that changes after some version. It ends without an error
 // when the server ends it or has been silent for some time, and returns the version to go on from.
 func (c *Client) Watch(ctx context.Context, of Collection, version string, silence time.Duration,
-	connected func(), visit func(m *Meta, deleted bool),
+	connected func(), visit func(m *mirror.Meta, deleted bool),
 ) (string, error) {
 	r := metadataOnly(c.collection(of), "PartialObjectMetadata").
 		Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", version)
@@ -126,7 +102,7 @@ func (c *Client) Watch(ctx context.Context, of Collection, version string, silen
 			var event struct {
 				Type   watch.EventType
 				Object struct {
-					Metadata Meta
+					Metadata mirror.Meta
 					Message  any
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"dekube/pkg/mirror"
@@ -30,6 +31,15 @@ var (
 		ID: "mirror-stopped", Severity: report.Note,
 		Title: "A source is to have no copies",
 	}
+	kept = report.Code{
+		ID: "mirror-kept", Severity: report.Note,
+		Title: "A copy was not deleted",
+	}
+	returning = report.Code{
+		ID: "mirror-still-annotated", Severity: report.Note,
+		Title:  "The source's annotations still ask for a deleted copy, so the next run makes it again",
+		Remedy: "Take the namespace out of target-namespaces, or annotate the source with exclude.",
+	}
 	foreseen = report.Code{
 		ID: "mirror-would-fail", Severity: report.Warning,
 		Title: "The API server would refuse a planned write, if you were the one to make it",
@@ -45,12 +55,32 @@ func Diagnose(results []apply.Result, r *report.Report) {
 		switch {
 		case result.Plan.Refusal != nil:
 			r.Add(mirror.Refused, source.Subject(), "", "%v", result.Plan.Refusal)
-		case source.Stopped != "" && !source.Gone:
-			r.Add(stopped, source.Subject(), "", "%s", source.Stopped)
 		case !source.Gone && len(result.Plan.Targets) == 0:
-			r.Add(stopped, source.Subject(), "", "no other namespace matches its targets")
+			r.Add(stopped, source.Subject(), "", "%s", idleReason(source))
 		}
 		diagnoseTargets(result, r)
+	}
+}
+
+func idleReason(source *mirror.Source) string {
+	switch {
+	case source.Stopped != "":
+		return source.Stopped
+	case source.Targets.Empty():
+		return "the source names no namespace in " + mirror.KeyTargets
+	}
+	return "no other namespace matches its targets"
+}
+
+// DiagnoseDeletion is Diagnose for the results of mirror delete.
+func DiagnoseDeletion(results []apply.Result, r *report.Report) {
+	for _, result := range results {
+		diagnoseTargets(result, r)
+		if slices.ContainsFunc(result.Outcomes, func(o apply.Outcome) bool {
+			return o.State == apply.Deleted && o.Origin.Annotated() && result.Plan.Verdict(o.At) == mirror.Wanted
+		}) {
+			r.Add(returning, result.Plan.Source.Subject(), "", "")
+		}
 	}
 }
 
@@ -62,13 +92,15 @@ func diagnoseTargets(result apply.Result, r *report.Report) {
 	}
 	targets := map[finding][]string{}
 	for _, o := range result.Outcomes {
-		add := func(f finding) { targets[f] = append(targets[f], o.At.Namespace) }
+		add := func(f finding) { targets[f] = append(targets[f], o.Target()) }
 		for _, failure := range o.Skipped {
 			add(finding{mirror.RuleSkipped, failure.Error()})
 		}
 		switch {
 		case o.State.Faulty():
 			add(finding{faults[o.State], o.Reason})
+		case o.State == apply.Kept:
+			add(finding{kept, o.Reason})
 		case o.State.Wrote() && o.State != apply.Deleted && o.Reason != "":
 			add(finding{foreseen, o.Reason})
 		}

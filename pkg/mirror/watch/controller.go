@@ -21,8 +21,8 @@ const (
 	sourceWorkers = 4
 	// longestRetry is the longest that a failing source or place waits for its next turn.
 	longestRetry = 30 * time.Second
-	// Each repair of one copy doubles the wait for its next, so that a fight with some other
-	// controller is a slow one.
+	// Each repair of one copy doubles the wait for its next, in case another controller
+	// keeps changing it back.
 	firstRepairDelay, longestRepairDelay = 10 * time.Millisecond, 10 * time.Second
 )
 
@@ -43,8 +43,10 @@ type controller struct {
 	// namespaces is nil where the user may not list them. snapshot is nil when it is out of date.
 	namespaces map[string]mirror.Namespace
 	snapshot   *mirror.Namespaces
-	// sources has keys without a namespace, and then a map by the sources' namespaces.
-	sources map[mirror.Ref]map[string]*tracked
+	sources    map[mirror.Ref]*tracked
+	// byCopyName finds the sources whose plans have a copy of some kind and name. Its keys have no namespace.
+	byCopyName map[mirror.Ref]map[*tracked]bool
+	backlog    backlog
 	// sightings holds the version that a watch last saw in a place, or "" for a deletion.
 	sightings map[mirror.Ref]string
 	// confined holds the kinds that the user may not watch in the whole cluster, and localWatches
@@ -58,9 +60,10 @@ func newController(job *apply.Job, silence time.Duration, monitor *monitor) *con
 		return workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[mirror.Ref](firstPause, longestRetry))
 	}
 	return &controller{
-		job: &apply.Job{Scope: job.Scope, Target: job.Target, KeepStale: job.KeepStale}, silence: silence, monitor: monitor,
+		job: &apply.Job{Scope: job.Scope, Target: job.Target}, silence: silence, monitor: monitor,
 		sourceQueue: newQueue(), copyQueue: newQueue(), repairs: flowcontrol.NewBackOff(firstRepairDelay, longestRepairDelay),
-		options: &job.Scope.Options, sources: map[mirror.Ref]map[string]*tracked{}, sightings: map[mirror.Ref]string{},
+		options: &job.Scope.Options, sources: map[mirror.Ref]*tracked{}, byCopyName: map[mirror.Ref]map[*tracked]bool{},
+		backlog: backlog{}, sightings: map[mirror.Ref]string{},
 		confined: map[mirror.Kind]bool{}, localWatches: map[cluster.Collection]context.CancelFunc{},
 	}
 }

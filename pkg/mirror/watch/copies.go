@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"dekube/pkg/mirror"
@@ -21,18 +22,18 @@ func (c copyFollower) known(of cluster.Collection) (refs []mirror.Ref) {
 	return refs
 }
 
-func (c copyFollower) changed(at mirror.Ref, m *cluster.Meta) {
+func (c copyFollower) changed(at mirror.Ref, m *mirror.Meta) {
 	version, ours := "", false
 	if m != nil {
 		version = m.ResourceVersion
-		_, ours = c.job.Scope.SourceOf(at, mirror.OwnerOf(m.Name, m.Labels, m.Annotations))
+		_, ours = c.job.Scope.SourceOf(at, m.Owner())
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	indexed := c.job.Index.Get(at)
 	switch {
 	case indexed != nil && indexed.Version == version:
-		// It is our own write, or was read already. An older sighting needs no look either.
+		// The index has this version, from our own write or a read. Any earlier sighting is out of date.
 		delete(c.sightings, at)
 	case ours || c.concernsLocked(at, indexed):
 		c.sightings[at] = version
@@ -44,17 +45,18 @@ func (c copyFollower) changed(at mirror.Ref, m *cluster.Meta) {
 
 // concernsLocked tells whether some source wants a place, or holds it.
 func (c *controller) concernsLocked(at mirror.Ref, indexed *mirror.Copy) bool {
-	for _, plan := range c.plansLocked(at) {
-		if plan.Verdict(at.Namespace) == mirror.Wanted || plan.Source.Owns(indexed) {
-			return true
-		}
-	}
-	return false
+	plans := c.plansLocked(at, indexed)
+	return apply.Wanted(at, plans) || slices.ContainsFunc(plans, func(plan *mirror.Plan) bool { return plan.Source.Owns(indexed) })
 }
 
-func (c *controller) plansLocked(at mirror.Ref) (plans []*mirror.Plan) {
-	for _, t := range c.sources[at.In("")] {
-		if t.plan != nil {
+// plansLocked finds the plans that may want a place, and that of the source of the copy which is there.
+func (c *controller) plansLocked(at mirror.Ref, indexed *mirror.Copy) (plans []*mirror.Plan) {
+	named := c.byCopyName[at.In("")]
+	for t := range named {
+		plans = append(plans, t.plan)
+	}
+	if indexed != nil && indexed.Owner != nil {
+		if t := c.sources[indexed.Owner.Source(at.Kind)]; t != nil && t.plan != nil && !named[t] {
 			plans = append(plans, t.plan)
 		}
 	}
@@ -62,6 +64,11 @@ func (c *controller) plansLocked(at mirror.Ref) (plans []*mirror.Plan) {
 }
 
 func (c *controller) reconcileCopy(ctx context.Context, at mirror.Ref) (retry bool) {
+	if c.mustWait(at) {
+		c.copyQueue.AddAfter(at, orderPause)
+		return false
+	}
+	defer c.tried(collectionOf(at), at)
 	drifted, err := c.catchUp(ctx, at)
 	if err != nil {
 		if ctx.Err() == nil {
@@ -69,9 +76,10 @@ func (c *controller) reconcileCopy(ctx context.Context, at mirror.Ref) (retry bo
 		}
 		return true
 	}
-	c.trackOwner(at, c.job.Index.Get(at))
+	indexed := c.job.Index.Get(at)
+	c.trackOwner(at, indexed)
 	c.mu.Lock()
-	plans := c.plansLocked(at)
+	plans := c.plansLocked(at, indexed)
 	c.mu.Unlock()
 
 	outcomes := c.job.Reconcile(ctx, at, plans)
@@ -80,14 +88,14 @@ func (c *controller) reconcileCopy(ctx context.Context, at mirror.Ref) (retry bo
 	}
 	c.monitor.reconciled(at, plans, outcomes)
 	for _, outcome := range outcomes {
-		retry = retry || outcome.State == apply.Failed
+		retry = retry || outcome.State == apply.Failed || outcome.Waiting
 		if drifted && outcome.State.Wrote() {
 			c.repairs.Next(at.String(), time.Now())
 		}
 	}
 	for _, plan := range plans {
 		if plan.Source.Gone {
-			// It is dropped once its last copy is.
+			// planSource forgets a former source once it has no copies left.
 			c.sourceQueue.AddAfter(plan.Source.Ref, time.Second)
 		}
 	}
@@ -117,7 +125,7 @@ func (c *controller) catchUp(ctx context.Context, at mirror.Ref) (drifted bool, 
 
 // followLocallyLocked watches a target's namespace, for a user who may not watch the whole cluster.
 func (c *controller) followLocallyLocked(ctx context.Context, at mirror.Ref, verdict mirror.Verdict) {
-	of := cluster.Collection{Kind: at.Kind, Namespace: at.Namespace}
+	of := collectionOf(at)
 	if c.confined[at.Kind] && verdict == mirror.Wanted && c.localWatches[of] == nil {
 		ctx, c.localWatches[of] = context.WithCancel(ctx)
 		c.startWatch(ctx, c.job.Target, of, []follower{copyFollower{c}}, func() {})

@@ -47,8 +47,8 @@ func (l *Lease) lock(ctx context.Context) (resourcelock.Interface, error) {
 	}, nil
 }
 
-// takeTurns works whenever it holds the lease. To lose it, as when the API server restarts, is to
-// stand by again, and not to end.
+// takeTurns works whenever it holds the lease. If it loses the lease, as when the API server
+// restarts, it stands by again.
 func (w *Watcher) takeTurns(ctx context.Context) error {
 	lock, err := w.Lease.lock(ctx)
 	for err == nil && ctx.Err() == nil {

@@ -15,11 +15,11 @@ import (
 
 // follower takes the changes to a collection.
 type follower interface {
-	// known lists what it believes to be in the collection. Whatever of that a new list lacks was
-	// deleted while nobody watched.
+	// known lists the objects that the follower believes to be in the collection. Those that a new
+	// list lacks were deleted while the watch was down.
 	known(of cluster.Collection) []mirror.Ref
 	// changed is given nil for an object that is deleted.
-	changed(at mirror.Ref, m *cluster.Meta)
+	changed(at mirror.Ref, m *mirror.Meta)
 }
 
 // listWatch lists and then watches one collection, for as long as its context lasts.
@@ -33,7 +33,7 @@ type listWatch struct {
 
 const (
 	firstPause = 200 * time.Millisecond
-	// Rights are granted by hand, so there is no hurry. An API server comes back by itself.
+	// Missing rights are retried more slowly than an outage, since a person must grant them.
 	longestPause, longestPauseForRights = 5 * time.Second, time.Minute
 )
 
@@ -79,7 +79,7 @@ func (f *listWatch) run(ctx context.Context, listed func()) {
 	}
 }
 
-func (f *listWatch) deliver(m *cluster.Meta, deleted bool) {
+func (f *listWatch) deliver(m *mirror.Meta, deleted bool) {
 	at := m.Ref(f.of.Kind)
 	if deleted {
 		m = nil
@@ -96,7 +96,7 @@ func (f *listWatch) list(ctx context.Context) (version string, err error) {
 			unseen[at] = true
 		}
 	}
-	version, err = f.client.List(ctx, f.of, func(m *cluster.Meta) {
+	version, err = f.client.List(ctx, f.of, func(m *mirror.Meta) {
 		delete(unseen, m.Ref(f.of.Kind))
 		f.deliver(m, false)
 	})
@@ -104,7 +104,7 @@ func (f *listWatch) list(ctx context.Context) (version string, err error) {
 		return "", err
 	}
 	for at := range unseen {
-		f.deliver(&cluster.Meta{Namespace: at.Namespace, Name: at.Name}, true)
+		f.deliver(&mirror.Meta{Namespace: at.Namespace, Name: at.Name}, true)
 	}
 	return version, nil
 }

@@ -13,8 +13,8 @@ import (
 	"dekube/pkg/mirror/apply"
 )
 
-// monitor tells of the controller's work, in the log, in Events and in metrics. It tells of a fault
-// when it arises, and not again each time that it is met.
+// monitor reports the controller's work in the log, in Events and in metrics. It logs a fault once,
+// and not on each retry.
 type monitor struct {
 	log     *slog.Logger
 	metrics *metrics
@@ -31,6 +31,7 @@ type monitor struct {
 type sourceState struct {
 	source  *mirror.Source
 	refusal string
+	// targets is keyed by namespace.
 	targets map[string]targetState
 	// told holds what has been said once for this version of the source.
 	told map[string]bool
@@ -99,16 +100,19 @@ func (m *monitor) reconciled(at mirror.Ref, plans []*mirror.Plan, outcomes []app
 			continue
 		}
 		was := s.targets[at.Namespace]
-		delete(s.targets, at.Namespace)
+		// A place that is no target's is in the map only while its copy cannot be deleted.
+		if _, listed := plan.Targets[at.Namespace]; !listed || at == plan.Place(at.Namespace) {
+			delete(s.targets, at.Namespace)
+		}
 		if i := slices.IndexFunc(outcomes, func(o apply.Outcome) bool { return o.Source == plan.Source }); i >= 0 {
-			m.tell(s, was, outcomes[i])
+			m.tell(s, was, outcomes[i], at == plan.Place(at.Namespace))
 		}
 	}
 }
 
-func (m *monitor) tell(s *sourceState, was targetState, o apply.Outcome) {
+func (m *monitor) tell(s *sourceState, was targetState, o apply.Outcome, isTarget bool) {
 	now := targetState{o.State, o.Reason}
-	if o.State != apply.Deleted {
+	if o.State.Faulty() || isTarget && o.State != apply.Deleted {
 		s.targets[o.At.Namespace] = now
 	}
 	once := func(text string) bool {
@@ -126,11 +130,13 @@ func (m *monitor) tell(s *sourceState, was targetState, o apply.Outcome) {
 	switch {
 	case o.State.Wrote():
 		m.metrics.writes.WithLabelValues(string(o.State)).Inc()
-		m.log.Info("copy "+string(o.State), "source", o.Source.Ref, "target", o.At.Namespace)
+		m.log.Info("copy "+string(o.State), "source", o.Source.Ref, "target", o.Target())
 		// An Event for each copy would double the requests.
 		if once("wrote") {
 			m.event(o.Source, corev1.EventTypeNormal, "Mirrored", "Bringing the copies in line with this version")
 		}
+	case o.State == apply.Kept && once(o.At.String()+o.Reason):
+		m.log.Info("copy kept", "source", o.Source.Ref, "target", o.Target(), "reason", o.Reason)
 	case o.State.Faulty():
 		m.metrics.faults.WithLabelValues(string(o.State)).Inc()
 		if now != was {

@@ -55,7 +55,7 @@ func (f *RuleFile) accept(content reading) {
 	case content.fault != "":
 		f.fault = fmt.Errorf("--rules: %s", content.fault)
 	case f.fault == nil && len(f.set) == 0:
-		// A file that was emptied by mistake would release all that its rules held back.
+		// If the file was emptied by mistake, copies would get the values that its rules had removed.
 		f.fault = fmt.Errorf("%s has no rules: add one, or leave out --rules", f.Path)
 	}
 }

@@ -9,20 +9,16 @@ import (
 	"dekube/pkg/rules"
 )
 
-// tracked is a source, or the departed source of copies that are still there.
+// tracked is a source, or a former source that still has copies.
 type tracked struct {
 	// plan is nil until the source has been read.
 	plan *mirror.Plan
-	// version is that of the object that was last read or seen. stale is set until it has been read.
+	// version is the resource version that was last read. stale is set while the object must be read again.
 	version string
 	stale   bool
 }
 
 // The methods that end in Locked need the controller's mutex.
-
-func (c *controller) trackedLocked(ref mirror.Ref) *tracked {
-	return c.sources[ref.In("")][ref.Namespace]
-}
 
 // track starts to follow a source, unless it is followed already.
 func (c *controller) track(ref mirror.Ref) {
@@ -32,18 +28,34 @@ func (c *controller) track(ref mirror.Ref) {
 }
 
 func (c *controller) trackLocked(ref mirror.Ref) *tracked {
-	if c.trackedLocked(ref) == nil {
-		if c.sources[ref.In("")] == nil {
-			c.sources[ref.In("")] = map[string]*tracked{}
-		}
-		c.sources[ref.In("")][ref.Namespace] = &tracked{stale: true}
-		c.sourceQueue.Add(ref)
+	if c.sources[ref] == nil {
+		c.sources[ref] = &tracked{stale: true}
+		c.queueSourceLocked(ref)
 	}
-	return c.trackedLocked(ref)
+	return c.sources[ref]
 }
 
-// trackOwner follows the source of a copy, which is how the copies of a source that went while
-// nobody watched are found.
+// setPlanLocked replaces a source's plan, and keeps byCopyName in step.
+func (c *controller) setPlanLocked(t *tracked, plan *mirror.Plan) {
+	if old := t.plan; old != nil {
+		for namespace := range old.Targets {
+			name := old.Place(namespace).In("")
+			if delete(c.byCopyName[name], t); len(c.byCopyName[name]) == 0 {
+				delete(c.byCopyName, name)
+			}
+		}
+	}
+	t.plan = plan
+	for namespace := range plan.Targets {
+		name := plan.Place(namespace).In("")
+		if c.byCopyName[name] == nil {
+			c.byCopyName[name] = map[*tracked]bool{}
+		}
+		c.byCopyName[name][t] = true
+	}
+}
+
+// trackOwner follows the source of a copy. This finds sources that were deleted while no watcher ran.
 func (c *controller) trackOwner(at mirror.Ref, found *mirror.Copy) {
 	if found == nil {
 		return
@@ -53,24 +65,16 @@ func (c *controller) trackOwner(at mirror.Ref, found *mirror.Copy) {
 	}
 }
 
-func (c *controller) eachSourceLocked(visit func(mirror.Ref, *tracked)) {
-	for name, byNamespace := range c.sources {
-		for namespace, t := range byNamespace {
-			visit(name.In(namespace), t)
-		}
-	}
-}
-
 func (c *controller) setRules(set rules.Set, fault error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	options := *c.options
 	options.Rules, options.RulesFault = set, fault
 	c.options = &options
-	c.eachSourceLocked(func(ref mirror.Ref, t *tracked) {
+	for ref, t := range c.sources {
 		t.stale = true
-		c.sourceQueue.Add(ref)
-	})
+		c.queueSourceLocked(ref)
+	}
 }
 
 type sourceFollower struct{ *controller }
@@ -78,30 +82,31 @@ type sourceFollower struct{ *controller }
 func (c sourceFollower) known(of cluster.Collection) (refs []mirror.Ref) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.eachSourceLocked(func(ref mirror.Ref, _ *tracked) {
+	for ref := range c.sources {
 		if of.Holds(ref) {
 			refs = append(refs, ref)
 		}
-	})
+	}
 	return refs
 }
 
-func (c sourceFollower) changed(at mirror.Ref, m *cluster.Meta) {
+func (c sourceFollower) changed(at mirror.Ref, m *mirror.Meta) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.trackedLocked(at) == nil && (m == nil || !c.job.Scope.Picks(at.Kind, m)) {
+	if c.sources[at] == nil && (m == nil || !c.job.Scope.Picks(at.Kind, m)) {
 		return
 	}
 	if t := c.trackLocked(at); m == nil || m.ResourceVersion != t.version {
 		t.version, t.stale = "", true
-		c.sourceQueue.Add(at)
+		c.queueSourceLocked(at)
 	}
 }
 
 // planSource reads a source if it has changed, and queues the places that its new plan bears on.
 func (c *controller) planSource(ctx context.Context, ref mirror.Ref) (retry bool) {
+	defer c.tried(cluster.Collection{Kind: ref.Kind}, ref)
 	c.mu.Lock()
-	t, options := c.trackedLocked(ref), c.options
+	t, options := c.sources[ref], c.options
 	if t == nil {
 		c.mu.Unlock()
 		return false
@@ -121,21 +126,19 @@ func (c *controller) planSource(ctx context.Context, ref mirror.Ref) (retry bool
 		}
 		return true
 	}
-	if t.plan = plan; stale {
+	if c.setPlanLocked(t, plan); stale {
 		t.version = version
 	}
 	c.monitor.planned(plan)
 	places := c.job.Places(plan)
-	if plan.Source.Gone && (len(places) == 0 || c.job.KeepStale) && !t.stale {
-		if delete(c.sources[ref.In("")], ref.Namespace); len(c.sources[ref.In("")]) == 0 {
-			delete(c.sources, ref.In(""))
-		}
+	if plan.Source.Gone && len(places) == 0 && !t.stale {
+		delete(c.sources, ref)
 		c.monitor.forget(ref)
 	}
 	for _, at := range places {
-		if verdict := plan.Verdict(at.Namespace); stale || verdict != old.Verdict(at.Namespace) {
-			c.followLocallyLocked(ctx, at, verdict)
-			c.copyQueue.Add(at)
+		if stale || plan.Differs(old, at) {
+			c.followLocallyLocked(ctx, at, plan.Verdict(at))
+			c.queuePlaceLocked(at)
 		}
 	}
 	return false
@@ -144,7 +147,7 @@ func (c *controller) planSource(ctx context.Context, ref mirror.Ref) (retry bool
 func (c *controller) replan(ctx context.Context, ref mirror.Ref, old *mirror.Plan, stale bool, options *mirror.Options) (plan *mirror.Plan, version string, err error) {
 	var source *mirror.Source
 	if stale {
-		var found *cluster.Meta
+		var found *mirror.Meta
 		if source, found, err = c.job.Load(ctx, ref, options); err != nil {
 			return nil, "", err
 		}
@@ -181,7 +184,7 @@ func (c namespaceFollower) known(cluster.Collection) (refs []mirror.Ref) {
 	return refs
 }
 
-func (c namespaceFollower) changed(at mirror.Ref, m *cluster.Meta) {
+func (c namespaceFollower) changed(at mirror.Ref, m *mirror.Meta) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if m == nil {
@@ -189,11 +192,13 @@ func (c namespaceFollower) changed(at mirror.Ref, m *cluster.Meta) {
 		c.stopLocalWatchesLocked(at.Name)
 	} else {
 		now := m.AsNamespace()
-		if was, known := c.namespaces[at.Name]; known && was.Terminating == now.Terminating && maps.Equal(was.Labels, now.Labels) {
+		if was, known := c.namespaces[at.Name]; known && was.Equal(now) {
 			return
 		}
 		c.namespaces[at.Name] = now
 	}
 	c.snapshot = nil
-	c.eachSourceLocked(func(ref mirror.Ref, _ *tracked) { c.sourceQueue.Add(ref) })
+	for ref := range c.sources {
+		c.queueSourceLocked(ref)
+	}
 }

@@ -14,7 +14,7 @@ import (
 	"dekube/pkg/mirror/apply"
 )
 
-// DefaultSilence is half again the minute between an API server's bookmarks.
+// DefaultSilence leaves a margin over the minute between an API server's bookmarks.
 const DefaultSilence = 90 * time.Second
 
 // Watcher runs a job until it is stopped.

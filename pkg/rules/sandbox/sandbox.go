@@ -37,7 +37,7 @@ type Group struct {
 	lastErr  error
 }
 
-// Add compiles a template, and returns the index of its output among those of Run.
+// Add compiles a template, and returns the index by which to execute it.
 func (g *Group) Add(text string) (int, error) {
 	if g.root == nil {
 		g.root = template.New("").Option("missingkey=zero").Funcs(g.budget.functions())
@@ -50,41 +50,47 @@ func (g *Group) Add(text string) (int, error) {
 	return len(g.templates) - 1, nil
 }
 
-// Run returns the output of each template.
-func (g *Group) Run(data any) ([]string, error) {
+// Execute returns the output of the template that has some index.
+type Execute func(index int, data any) (string, error)
+
+// Run calls use, which may execute the templates as often as one budget allows. If the budget is
+// spent, that is the error.
+func (g *Group) Run(use func(Execute) error) error {
 	if len(g.templates) == 0 {
-		return nil, nil
+		return use(nil)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	// Only now is it settled what each name calls, since a later template may define it anew.
+	// Metering waits until all templates are added, since a later one may redefine what an earlier one calls.
 	for _, t := range g.templates {
 		if err := g.meterList(t.Root, map[string]bool{}); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if g.overruns >= maxOverruns && time.Since(g.lastRun) < restTime {
-		return nil, g.lastErr
+		return g.lastErr
 	}
 	g.budget.reset()
-	outputs := make([]string, len(g.templates))
-	for i, t := range g.templates {
-		err := t.Execute(&g.budget, data)
-		outputs[i] = g.budget.takeOutput()
-		if g.budget.spent != nil {
-			g.overruns, g.lastRun, g.lastErr = g.overruns+1, time.Now(), g.budget.spent
-			return nil, g.budget.spent
-		}
-		if err != nil {
-			return nil, explain(err)
-		}
+	err := use(g.execute)
+	if g.budget.spent != nil {
+		g.overruns, g.lastRun, g.lastErr = g.overruns+1, time.Now(), g.budget.spent
+		return g.budget.spent
 	}
 	g.overruns = 0
-	return outputs, nil
+	return err
 }
 
-// meterCall meters a template that is called by name. Recursion is refused, because the stack that it
-// takes is beyond the budget's sight.
+func (g *Group) execute(index int, data any) (string, error) {
+	err := g.templates[index].Execute(&g.budget, data)
+	output := g.budget.takeOutput()
+	if err != nil {
+		return "", explain(err)
+	}
+	return output, nil
+}
+
+// meterCall meters a template that is called by name. Recursion is refused, because the budget
+// does not count the stack.
 func (g *Group) meterCall(name string, callers map[string]bool) error {
 	if callers[name] {
 		return fmt.Errorf("template: %q calls itself, which is not allowed", name)

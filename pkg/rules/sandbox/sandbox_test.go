@@ -15,8 +15,18 @@ func run(t *testing.T, texts ...string) (*Group, error) {
 			t.Fatal(err)
 		}
 	}
-	_, err := g.Run(map[string]string{"a": "b", "c": "d"})
-	return g, err
+	return g, runAll(g)
+}
+
+func runAll(g *Group) error {
+	return g.Run(func(execute Execute) error {
+		for i := range g.templates {
+			if _, err := execute(i, map[string]string{"a": "b", "c": "d"}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func TestRunawayTemplatesStop(t *testing.T) {
@@ -65,7 +75,7 @@ func TestRefusals(t *testing.T) {
 func TestEndlessTemplateIsRested(t *testing.T) {
 	g, _ := run(t, `{{range 9999999999}}{{end}}`)
 	for range 100 {
-		if _, err := g.Run(nil); !errors.Is(err, ErrTime) {
+		if err := runAll(g); !errors.Is(err, ErrTime) {
 			t.Fatal(err)
 		}
 	}
