@@ -40,6 +40,8 @@ func (a *App) conversionFlags(cmd *cobra.Command) *conversion {
 	flags.BoolVar(&c.Check, "check", false, "write nothing, and fail if a file for git would change")
 	flags.BoolVar(&c.Strict, "strict", false, "fail, and write nothing, if any behaviour would be lost")
 	flags.BoolVar(&c.Force, "force", false, "overwrite files that dekube did not write, or that were edited")
+	flags.Var(&c.SecretsChange, "secrets-change", "for a Secret that would change over existing data: keep the old value, or replace it")
+	_ = cmd.RegisterFlagCompletionFunc("secrets-change", cobra.FixedCompletions([]string{"keep", "replace"}, cobra.ShellCompDirectiveNoFileComp))
 	flags.StringVar(&c.format, "report", "text", "format of the report: "+strings.Join(reportFormats, ", "))
 	return c
 }

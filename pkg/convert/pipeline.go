@@ -18,6 +18,7 @@ import (
 	"dekube/pkg/model"
 	"dekube/pkg/operators/operator"
 	"dekube/pkg/override"
+	"dekube/pkg/passwords"
 	"dekube/pkg/plan"
 	"dekube/pkg/plugin"
 	"dekube/pkg/redact"
@@ -48,6 +49,8 @@ type Input struct {
 	Report  *report.Report
 	// Secrets gets the values of all Secrets, and any other value that must not be shown.
 	Secrets *redact.Index
+	// Passwords, if set, keeps existing data from getting another password.
+	Passwords *passwords.Guard
 	// Releases are in the order in which they are installed.
 	Releases []*manifest.Release
 	// ChartVersion is set if the objects come from a chart.
@@ -89,8 +92,8 @@ func (p *Pipeline) Run(in Input) (_ *Result, err error) {
 		draft: &plugin.Draft{Project: project, Objects: in.Objects, Config: in.Config, Report: in.Report, Secrets: in.Secrets},
 	}
 	for _, stage := range []func() error{
-		c.checkPlugins, c.editObjects, c.runExtensions, c.runOperators,
-		c.makePlan, c.buildProject, c.readRoutes, c.replaceTexts, c.transform,
+		c.checkPlugins, c.editObjects, c.noteInput, c.runExtensions, c.runOperators,
+		c.makePlan, c.guardPasswords, c.buildProject, c.readRoutes, c.replaceTexts, c.transform,
 		c.override, c.isolate, c.revise, c.checkNotEmpty,
 	} {
 		if err := stage(); err != nil {

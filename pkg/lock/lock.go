@@ -34,11 +34,14 @@ type Lock struct {
 	MainContainers map[string]string `yaml:"main_containers,omitempty"`
 	// Addresses gives the fixed address of each pod and Service, as an offset within the subnet.
 	Addresses map[string]uint32 `yaml:"addresses,omitempty"`
+	// Generated gives the values that charts generate for names and schedules, by release, template and call.
+	Generated map[string]string `yaml:"generated,omitempty"`
 	// Files gives a digest of each generated file that goes in git, by which a clone knows it as ours.
 	Files map[string]string `yaml:"files,omitempty"`
 
 	// Fresh is set if the folder has no lock yet. Merged is set if git has left both sides of a merge in it.
 	Fresh, Merged bool `yaml:"-"`
+
 	// Upgraded is set for a project that has been converted before, by a release that wrote no lock.
 	Upgraded bool `yaml:"-"`
 }

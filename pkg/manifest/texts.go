@@ -50,7 +50,11 @@ func (o *Object) EditTexts(edit func(text string, isName bool) string) (*Object,
 	if !changed {
 		return o, nil
 	}
-	return o.Edited(u)
+	edited, err := o.Edited(u)
+	if err == nil {
+		edited.Release = o.Release
+	}
+	return edited, err
 }
 
 type role int
@@ -92,4 +96,22 @@ func editTexts(value any, r role, edit func(text string, isName bool) string) an
 		}
 	}
 	return value
+}
+
+// InNames gives the values that find sees in the names, images and paths of the objects.
+func InNames(objects []*Object, find func(text string) []string) (map[string]bool, error) {
+	found := map[string]bool{}
+	for _, o := range objects {
+		if _, err := o.EditTexts(func(text string, isName bool) string {
+			if isName {
+				for _, value := range find(text) {
+					found[value] = true
+				}
+			}
+			return text
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
 }

@@ -3,7 +3,9 @@
 package redact
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/base64"
 	"slices"
 	"strings"
 )
@@ -35,6 +37,10 @@ func (x *Index) Add(value string) {
 	x.add(value)
 	for _, password := range Passwords(value) {
 		x.add(password)
+	}
+	// Some programs take their password in base64, so a Secret holds it encoded twice.
+	if plain, err := base64.StdEncoding.DecodeString(value); err == nil && !bytes.ContainsFunc(plain, func(r rune) bool { return r < ' ' || r > '~' }) {
+		x.add(string(plain))
 	}
 }
 

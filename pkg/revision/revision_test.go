@@ -10,6 +10,7 @@ import (
 	. "dekube/internal/converttest"
 	"dekube/pkg/builtin"
 	"dekube/pkg/convert"
+	"dekube/pkg/passwords"
 )
 
 // job reads a file and a variable.
@@ -45,6 +46,7 @@ func TestOnlyAnUpgradeHookFollowsWhatItReads(t *testing.T) {
 		for hook, follows := range map[string]bool{"": false, "post-install": false, "post-install,post-upgrade": true} {
 			f := New(t, "")
 			f.Pipeline = func() *convert.Pipeline { return pipeline }
+			f.Conversion.SecretsChange = passwords.Replace
 			first := markOf(t, f, job(hook, "one", "a"))
 			Equal(t, target+" "+hook+": again", markOf(t, f, job(hook, "one", "a")), first)
 			Equal(t, target+" "+hook+": a file", markOf(t, f, job(hook, "two", "a")) != first, follows)

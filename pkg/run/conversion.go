@@ -16,6 +16,7 @@ import (
 	"dekube/pkg/lock"
 	"dekube/pkg/model"
 	"dekube/pkg/output"
+	"dekube/pkg/passwords"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
 	"dekube/pkg/source"
@@ -37,6 +38,8 @@ type Conversion struct {
 	Strict bool
 	// Force overwrites files that are not ours, or were edited.
 	Force bool
+	// SecretsChange decides on a password that would change over existing data.
+	SecretsChange passwords.Choice
 	// Diff, if set, makes this a dry run, and takes the diff.
 	Diff io.Writer
 

@@ -10,7 +10,9 @@ import (
 	"dekube/pkg/convert"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
+	"dekube/pkg/origin"
 	"dekube/pkg/output"
+	"dekube/pkg/passwords"
 	"dekube/pkg/report"
 	"dekube/pkg/source"
 )
@@ -32,6 +34,7 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 
 	env := source.Env{
 		State: folder.State, Report: &r.report, Lock: l, Listed: cfg.Sources, ProjectDir: r.OutputDir,
+		Secrets: &r.secrets, Origins: &origin.Origins{},
 		IsOutput: new(output.Recognizer).IsOutput, Stdin: r.Stdin, Stderr: r.Stderr,
 		Outputs: []string{cfg.SecretsFolder() + "/", model.SupportFolder + "/"},
 	}
@@ -63,6 +66,7 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 	return convert.Input{
 		Objects: r.index(input.Objects), Config: cfg, State: folder.State, Lock: l, Report: &r.report, Secrets: &r.secrets,
 		Releases: installOrder(input), ChartVersion: input.ChartVersion,
+		Passwords: &passwords.Guard{Choice: r.SecretsChange, Dir: r.OutputDir, Origins: env.Origins},
 	}, input, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/lock"
 	"dekube/pkg/manifest"
+	"dekube/pkg/origin"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
@@ -28,6 +29,11 @@ type Source interface {
 type Env struct {
 	// State keeps values between runs. It is saved only if the run writes its output.
 	State *state.State
+	// Secrets gets the values that must not be shown, and Origins where they come from.
+	Secrets *redact.Index
+	Origins *origin.Origins
+	// OtherReleases names the project's other releases. An empty name is that of the release's chart.
+	OtherReleases []string
 	// Report takes diagnostics. One of severity Error makes the run end as done in part.
 	Report *report.Report
 	// Lock keeps the public part of the input between runs, and Listed is sources in dekube.yaml.

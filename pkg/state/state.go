@@ -11,6 +11,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 )
 
 // Version is the format version of saved state.
@@ -65,6 +68,11 @@ func (s *State) Get(name string, value any) (bool, error) {
 		return false, fmt.Errorf("the saved state's entry %q is damaged: restore .dekube/state from a backup", name)
 	}
 	return ok, nil
+}
+
+// Names lists the entries whose names start with a prefix, in order.
+func (s *State) Names(prefix string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.saved.Entries)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }
 
 // Put sets an entry to the JSON form of value.

@@ -75,6 +75,10 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 	if err != nil {
 		return nil, err
 	}
+	env = env.Complete()
+	for _, password := range env.Origins.AddValues(given) {
+		env.Secrets.Add(password)
+	}
 	existing, err := source.Joined{Sources: []source.Source{files.Source{Paths: s.Manifests}}, Namespace: s.Namespace}.Read(ctx, env)
 	if err != nil {
 		return nil, err
@@ -86,6 +90,7 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 	release := &manifest.Release{Name: s.Release, Namespace: s.Namespace, ChartVersion: c.Metadata.Version}
 	for _, o := range objects {
 		o.Release = release
+		env.Origins.AddTemplate(o.File)
 	}
 	return &source.Input{Objects: slices.Concat(existing.Objects, objects), Releases: []*manifest.Release{release}, Name: s.Release, ChartVersion: c.Metadata.Version}, nil
 }
@@ -101,7 +106,7 @@ func (s Source) render(ctx context.Context, env source.Env, c *helmchart.Chart, 
 	dropRepeatedLibraries(c)
 	release := chartutil.ReleaseOptions{Name: s.Release, Namespace: s.Namespace, Revision: 1, IsInstall: true}
 	var documents []document
-	err = generated.Replay(env.State, c, s.Namespace, func() ([]*manifest.Object, error) {
+	err = generated.Replay(env, generated.Release{Name: s.Release, Namespace: s.Namespace, Chart: c}, func() ([]*manifest.Object, error) {
 		// Templates can change their values, so each rendering gets its own.
 		top, err := chartutil.ToRenderValuesWithSchemaValidation(c, copyValues(given), release, capabilities, s.SkipSchema)
 		if err != nil {

@@ -13,28 +13,13 @@ type secretIndex struct {
 	inNames map[string]bool
 }
 
-func indexSecrets(objects []*manifest.Object) (*secretIndex, error) {
-	x := &secretIndex{inNames: map[string]bool{}}
-	values := manifest.SecretValues(objects, nil)
-	if len(values) == 0 {
-		return x, nil
-	}
-	for _, value := range values {
+func indexSecrets(objects []*manifest.Object) (x *secretIndex, err error) {
+	x = &secretIndex{}
+	for _, value := range manifest.SecretValues(objects, nil) {
 		x.Add(value)
 	}
-	for _, o := range objects {
-		if _, err := o.EditTexts(func(text string, isName bool) string {
-			if isName {
-				for _, value := range x.Find(text) {
-					x.inNames[value] = true
-				}
-			}
-			return text
-		}); err != nil {
-			return nil, err
-		}
-	}
-	return x, nil
+	x.inNames, err = manifest.InNames(objects, x.Find)
+	return x, err
 }
 
 // copiedTo tells whether an object holds one of the values, outside its names.

@@ -53,10 +53,14 @@ func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error)
 	if _, err := source.Interruptible(ctx, func() (any, error) { return nil, readAll(w.files, env.Stdin) }); err != nil {
 		return nil, err
 	}
-	in := &source.Input{Name: s.name()}
+	in, secrets := &source.Input{Name: s.name()}, env.Complete().Secrets
 	for _, f := range w.files {
 		var fault *manifest.Error
 		var refused manifest.Refused
+		// A Secret that is skipped, or that a later one replaces, may have copies too.
+		for _, value := range manifest.SecretValues(f.objects, f.err) {
+			secrets.Add(value)
+		}
 		switch {
 		case f.err == nil:
 			in.Objects = append(in.Objects, f.objects...)

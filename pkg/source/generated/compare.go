@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -9,7 +10,8 @@ import (
 	"strings"
 
 	"dekube/pkg/manifest"
-	"dekube/pkg/state"
+	"dekube/pkg/redact"
+	"dekube/pkg/source"
 )
 
 const comparedEntry = "compared-values"
@@ -33,9 +35,13 @@ type field struct {
 
 // Keep gives the objects of first, with the generated values of earlier runs in place of its own.
 // Second is another rendering of the same input: what differs between the two is generated.
-func Keep(saved *state.State, first, second []*manifest.Object) ([]*manifest.Object, error) {
+func Keep(env source.Env, first, second []*manifest.Object) ([]*manifest.Object, error) {
+	env = env.Complete()
+	for _, o := range first {
+		env.Origins.AddTemplate(o.File)
+	}
 	kept := map[string][]byte{}
-	if _, err := saved.Get(comparedEntry, &kept); err != nil {
+	if _, err := env.State.Get(comparedEntry, &kept); err != nil {
 		return nil, err
 	}
 	pieces, err := differences(first, second)
@@ -46,6 +52,7 @@ func Keep(saved *state.State, first, second []*manifest.Object) ([]*manifest.Obj
 	for _, key := range slices.Sorted(maps.Keys(pieces)) {
 		all = append(all, pieces[key]...)
 	}
+	followNamespaces(all, kept)
 	earlier := earlierValues(all, kept, first)
 	for _, p := range all {
 		kept[p.slot] = []byte(cmp.Or(earlier[p.text], p.text))
@@ -53,13 +60,47 @@ func Keep(saved *state.State, first, second []*manifest.Object) ([]*manifest.Obj
 	objects, err := eachField(first, second, func(key string, f field) string {
 		for _, p := range slices.Backward(pieces[key]) {
 			f.text = f.text[:p.start] + string(kept[p.slot]) + f.text[p.start+len(p.text):]
+			env.Secrets.Add(string(kept[p.slot]))
+			env.Origins.Generated.Add(string(kept[p.slot]))
+		}
+		if slices.ContainsFunc(pieces[key], func(p piece) bool { return len(kept[p.slot]) < redact.MinLength }) {
+			env.Secrets.AddText(f.text)
 		}
 		return f.text
 	})
 	if err != nil {
 		return nil, err
 	}
-	return objects, saved.Put(comparedEntry, kept)
+	return objects, env.State.Put(comparedEntry, kept)
+}
+
+// inNamespace matches the namespace in a slot.
+var inNamespace = regexp.MustCompile(`^(\w+/)[a-z0-9-]+:`)
+
+// followNamespaces gives a new slot the value that it had in the namespace which its object has left,
+// unless there are several to choose from.
+func followNamespaces(pieces []piece, kept map[string][]byte) {
+	left, arrived := map[string][]string{}, map[string][]string{}
+	present := map[string]bool{}
+	for _, p := range pieces {
+		if _, known := kept[p.slot]; !known {
+			bare := inNamespace.ReplaceAllString(p.slot, "$1")
+			arrived[bare] = append(arrived[bare], p.slot)
+		}
+		present[p.slot] = true
+	}
+	for slot := range kept {
+		if bare := inNamespace.ReplaceAllString(slot, "$1"); !present[slot] {
+			left[bare] = append(left[bare], slot)
+		}
+	}
+	for bare, slots := range arrived {
+		from := left[bare]
+		differs := func(slot string) bool { return !bytes.Equal(kept[slot], kept[from[0]]) }
+		if len(slots) == 1 && len(from) > 0 && !slices.ContainsFunc(from, differs) {
+			kept[slots[0]] = kept[from[0]]
+		}
+	}
 }
 
 // eachField gives the objects with their strings edited. The key is unique to each string, and the

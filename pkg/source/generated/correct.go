@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"path"
 	"slices"
 )
@@ -11,7 +12,7 @@ import (
 // correct matches saved values to calls by where the results appear in the objects. It tells whether
 // some call got the wrong value, so that the chart must be rendered again.
 func (b *savedValues) correct(calls []*randomCall) (wrong bool) {
-	if b.separateTwins(calls) {
+	if b.separateTwins(calls) || b.separateCopies(calls) {
 		return true
 	}
 	owned, taken := b.byLocation(calls)
@@ -56,6 +57,23 @@ func (b *savedValues) separateTwins(calls []*randomCall) (again bool) {
 				again, b.guesses[c.id] = true, nil
 			}
 			c.locations = nil
+		}
+	}
+	return again
+}
+
+// separateCopies handles a value that appears in a new location as well as in its own. It may have
+// reached its own through lookup, while the call serves only the new one. So the next rendering gives
+// the call a fresh value, which shows where the call itself lands.
+func (b *savedValues) separateCopies(calls []*randomCall) (again bool) {
+	for _, c := range calls {
+		labels := map[label]bool{}
+		for _, p := range c.record.Locations {
+			labels[p.label()] = true
+		}
+		known := func(p location) bool { return labels[p.label()] }
+		if !b.separated[c.id] && slices.ContainsFunc(c.locations, known) && slices.ContainsFunc(c.locations, func(p location) bool { return !known(p) }) {
+			again, b.separated[c.id], b.guesses[c.id] = true, true, nil
 		}
 	}
 	return again
@@ -118,7 +136,7 @@ func (b *savedValues) givenBefore(c *randomCall) *record {
 }
 
 // keepIfMoved handles a saved value that appears in none of its earlier locations. It is kept if only the
-// text around it has changed, or a new chart version has renamed its object. Otherwise it belongs to
+// text around it has changed, or its object has been renamed. Otherwise it belongs to
 // some other call, and the result is nil. A kept value is copied, in case its old location comes back.
 func (b *savedValues) keepIfMoved(c *randomCall) *record {
 	if len(c.locations) == 0 || len(c.record.Locations) == 0 {
@@ -126,10 +144,40 @@ func (b *savedValues) keepIfMoved(c *randomCall) *record {
 	}
 	for _, old := range c.record.Locations {
 		for _, p := range c.locations {
-			if p.Field == old.Field && p.Among == old.Among || b.upgraded && path.Base(p.Field) == path.Base(old.Field) {
+			if p.Field == old.Field && p.Among == old.Among || b.renamed && path.Base(p.Field) == path.Base(old.Field) {
 				return &record{Kind: c.record.Kind, Result: c.record.Result}
 			}
 		}
 	}
 	return nil
 }
+
+// passwords gives the keys of Secrets that hold one random value and nothing else, by field.
+func (r *recorder) passwords() map[string]string {
+	values := secretValues(r.objects, r.Namespace)
+	maps.DeleteFunc(values, func(_, text string) bool { return r.forms.byText[text] == nil || !r.forms.byText[text].pure })
+	return values
+}
+
+// pin keeps a password that the chart now makes in another way, with another function or a further
+// step, so that no saved result gives it. It tells whether the chart must be rendered again.
+func (b *savedValues) pin(r *recorder) (again bool) {
+	earlier := maps.Clone(b.Given)
+	for field := range b.locatedFields() {
+		delete(earlier, field)
+	}
+	maps.Copy(earlier, b.Made)
+	passwords, right := r.passwords(), map[string]bool{}
+	for field, text := range passwords {
+		// A value that two keys have come to share can be right for only one of them.
+		right[text] = right[text] || text == earlier[field]
+	}
+	for _, field := range slices.Sorted(maps.Keys(passwords)) {
+		if text := passwords[field]; earlier[field] != "" && !right[text] && b.pinned[text] == "" {
+			b.pinned[text], again = earlier[field], true
+		}
+	}
+	return again
+}
+
+func (b *savedValues) pinnedOr(text string) string { return cmp.Or(b.pinned[text], text) }

@@ -1,6 +1,8 @@
 package generated
 
 import (
+	"maps"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"dekube/pkg/manifest"
@@ -18,15 +20,13 @@ type Keeper struct {
 // Keepers returns a Keeper for each object that has generated values, going by the state that Replay
 // left when it rendered them.
 func Keepers(saved *state.State, objects []*manifest.Object, namespace string) (map[*manifest.Object]*Keeper, error) {
-	b, err := loadValues(saved, "")
-	if err != nil {
-		return nil, err
-	}
 	generated := map[string]bool{}
-	for _, r := range b.Records {
-		for _, p := range r.Locations {
-			generated[p.Field] = true
+	for _, entry := range saved.Names(releasePrefix) {
+		b, err := readValues(saved, entry)
+		if err != nil {
+			return nil, err
 		}
+		maps.Copy(generated, b.locatedFields())
 	}
 	keepers := map[*manifest.Object]*Keeper{}
 	for _, o := range objects {

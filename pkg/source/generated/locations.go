@@ -3,8 +3,6 @@ package generated
 import (
 	"regexp"
 	"strings"
-
-	"dekube/pkg/manifest"
 )
 
 const (
@@ -21,16 +19,21 @@ type location struct {
 	Before string `json:"before,omitempty"`
 	// Among counts the generated values in the field.
 	Among int `json:"among"`
+	// Place tells apart the values that were joined before they were hashed or encoded.
+	Place int `json:"place,omitempty"`
 	// whole is set if the field holds the value as it was generated, and nothing else.
 	whole bool
 }
 
 // label is a field, and the word that introduces a value in it, as in "password: " or a URL's "user:".
-type label [2]string
+type label struct {
+	field, word string
+	place       int
+}
 
 var lastWord = regexp.MustCompile(`[\w.-]*[^\w\n]*$`)
 
-func (p location) label() label { return label{p.Field, lastWord.FindString(p.Before)} }
+func (p location) label() label { return label{p.Field, lastWord.FindString(p.Before), p.Place} }
 
 // likeness grows with the text that leads up to both locations.
 func (p location) likeness(other location) int {
@@ -46,39 +49,27 @@ func (p location) likeness(other location) int {
 }
 
 // locate finds the locations of the calls.
-func (r *recorder) locate(objects []*manifest.Object, namespace string) error {
-	type needle struct {
-		text  string
-		calls []*randomCall
-	}
-	byStart := map[string][]needle{}
-	for form, calls := range r.forms {
-		if text := distinctive(form); len(text) >= shortestForm {
-			byStart[text[:shortestForm]] = append(byStart[text[:shortestForm]], needle{text, calls})
-		}
-	}
-	if len(byStart) == 0 {
+func (r *recorder) locate() error {
+	if len(r.forms.byText) == 0 {
 		return nil
 	}
 	among := map[string]int{}
 	search := func(field, text string) string {
-		for i := 0; i+shortestForm <= len(text); i++ {
-			for _, n := range byStart[text[i:i+shortestForm]] {
-				if !strings.HasPrefix(text[i:], n.text) {
-					continue
-				}
-				among[field]++
-				before := strings.ToValidUTF8(text[max(0, i-contextLength):i], "")
-				for _, c := range n.calls {
-					whole := c.record.Kind == characters && len(text) == len(n.text) && c.record.texts()[0] == text
-					c.locations = append(c.locations, location{Field: field, Before: before, whole: whole})
+		r.forms.each(text, func(offset int, f *form) {
+			among[field]++
+			before := strings.ToValidUTF8(text[max(0, offset-contextLength):offset], "")
+			for _, p := range f.parts {
+				// A checksum of many values would pair any of them with any other.
+				if c := p.call; p.place == 0 || !strings.Contains(field, "/annotations/") {
+					whole := c.record.Kind == characters && text == f.text && c.record.texts()[0] == text
+					c.locations = append(c.locations, location{Field: field, Before: before, Place: p.place, whole: whole})
 				}
 			}
-		}
+		})
 		return text
 	}
-	for _, o := range objects {
-		if _, err := editFields(o, objectPath(o, namespace), search); err != nil {
+	for _, o := range r.objects {
+		if _, err := editFields(o, objectPath(o, r.Namespace), search); err != nil {
 			return err
 		}
 	}
@@ -88,18 +79,4 @@ func (r *recorder) locate(objects []*manifest.Object, namespace string) error {
 		}
 	}
 	return nil
-}
-
-// distinctive gives the part of a value to search for. Of a PEM block that is its last full line,
-// which is random, and which indenting leaves whole.
-func distinctive(form string) string {
-	const pemLine = 64
-	if strings.HasPrefix(form, "-----BEGIN ") {
-		for line := range strings.SplitSeq(form, "\n") {
-			if len(line) == pemLine {
-				form = line
-			}
-		}
-	}
-	return form
 }

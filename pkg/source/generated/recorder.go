@@ -1,10 +1,14 @@
 package generated
 
 import (
+	"dekube/pkg/manifest"
+	"dekube/pkg/redact"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 )
@@ -28,42 +32,74 @@ var (
 
 // randomCall is one call of a random function in one rendering.
 type randomCall struct {
-	id     string
-	record *record
+	// id names the call in the state, and publicID in dekube.lock. Most functions have no publicID.
+	id, publicID string
+	record       *record
 	// locations are where the result, or something made of it, has landed.
 	locations []location
+	// short is set if the result, or something made of it, cannot be searched for.
+	short bool
+	// shared is set if the result comes from dekube.lock.
+	shared bool
 }
 
 // recorder follows one rendering.
 type recorder struct {
-	values *savedValues
-	keys   *keyPool
+	*replay
+	// guesses gives the answer to each call. A trial has a copy, and alters some answers.
+	guesses map[string]*record
+	altered map[string]bool
 
-	template string
-	turns    map[string]int
-	calls    []*randomCall
-	// forms gives the calls that a text was made of.
-	forms map[string][]*randomCall
+	template    string
+	turns       map[string]int
+	calls       []*randomCall
+	forms       forms
+	derivations []derivation
+	noted       map[derivation]bool
+	objects     []*manifest.Object
 }
 
-func newRecorder(b *savedValues, keys *keyPool) *recorder {
-	return &recorder{values: b, keys: keys, turns: map[string]int{}, forms: map[string][]*randomCall{}}
+func newRecorder(p *replay) *recorder {
+	return &recorder{replay: p, guesses: p.values.guesses, turns: map[string]int{}, noted: map[derivation]bool{}}
+}
+
+func (r *recorder) run() (err error) {
+	r.objects, err = withFunctions(r.functions, r.render)
+	return err
+}
+
+// private lists the calls whose values the state keeps.
+func (r *recorder) private() []*randomCall {
+	return slices.DeleteFunc(slices.Clone(r.calls), func(c *randomCall) bool { return c.shared })
 }
 
 func (r *recorder) functions(originals map[string]any) map[string]any {
-	functions := map[string]any{enterFunction: r.enter, "keys": sortedKeys, "values": sortedValues}
+	functions := maps.Clone(originals)
 	for _, name := range slices.Concat(characterFunctions, otherFunctions) {
 		functions[name] = r.replaying(name, reflect.TypeOf(originals[name]), r.keys.generator(name, originals))
 	}
 	for _, name := range reshapers {
-		original := reflect.ValueOf(originals[name])
-		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
-			results := original.Call(args)
-			r.derive(results[0], args)
-			return results
-		}).Interface()
+		functions[name] = r.reshaping(name, reflect.ValueOf(originals[name]))
 	}
+	for name, function := range functions {
+		if makesText(name, reflect.TypeOf(function)) {
+			functions[name] = r.noting(function)
+		}
+	}
+	maps.Copy(functions, map[string]any{enterFunction: r.enter, "keys": sortedKeys, "values": sortedValues, "printf": r.printf})
 	return functions
+}
+
+func (r *recorder) reshaping(name string, original reflect.Value) any {
+	subject := original.Type().NumIn() - 1
+	if strings.HasPrefix(name, "regexReplace") {
+		subject = 1
+	}
+	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+		result := r.values.pinnedOr(original.Call(args)[0].String())
+		r.forms.derive(result, args, subject)
+		return []reflect.Value{reflect.ValueOf(result)}
+	}).Interface()
 }
 
 // enter is also called by a template that another includes, with whatever that passes to it.
@@ -89,7 +125,12 @@ func (r *recorder) replaying(name string, signature reflect.Type, generate func(
 		site := r.template + " " + name + " " + arguments
 		r.turns[site]++
 		c := &randomCall{id: fmt.Sprint(site, " ", r.turns[site])}
-		if c.record = r.values.guesses[c.id]; c.record == nil {
+		if slices.Contains(shareableFunctions, name) {
+			c.publicID = fmt.Sprintf("%s %s(%s) %d", r.template, name, mustJSON(args...), r.turns[site])
+		}
+		if c.record = r.shared.get(c); c.record != nil {
+			c.shared = true
+		} else if c.record = r.guesses[c.id]; c.record == nil {
 			results := generate(args)
 			if len(results) > 1 && !results[1].IsNil() {
 				return results
@@ -98,37 +139,35 @@ func (r *recorder) replaying(name string, signature reflect.Type, generate func(
 			if slices.Contains(characterFunctions, name) {
 				c.record.Kind = characters
 			}
-			r.values.guesses[c.id] = c.record
+			r.guesses[c.id] = c.record
 		}
 		// A new result takes the same way as a saved one, so that the two print alike.
-		result := reflect.New(signature.Out(0))
-		if json.Unmarshal(c.record.Result, result.Interface()) != nil {
+		result := reflect.New(signature.Out(0)).Elem()
+		if json.Unmarshal(c.record.Result, result.Addr().Interface()) != nil {
 			panic(errDamaged) // text/template turns a function's panic into an error.
 		}
-		r.calls = append(r.calls, c)
-		for _, text := range c.record.texts() {
-			r.forms[text] = append(r.forms[text], c)
+		if r.altered[c.id] {
+			result.Set(alter(result, args))
 		}
-		r.derive(result.Elem(), args)
-		return []reflect.Value{result.Elem(), reflect.Zero(reflect.TypeFor[error]())}[:signature.NumOut()]
+		r.follow(c, name, result, args)
+		return []reflect.Value{result, reflect.Zero(reflect.TypeFor[error]())}[:signature.NumOut()]
 	}).Interface()
 }
 
-// derive notes that a result is made of the generated values among the arguments.
-func (r *recorder) derive(result reflect.Value, args []reflect.Value) {
-	if result.Kind() != reflect.String || result.Len() < shortestForm {
+// follow notes a call and the forms of its result, which it may replace by a pinned text.
+func (r *recorder) follow(c *randomCall, name string, result reflect.Value, args []reflect.Value) {
+	r.calls = append(r.calls, c)
+	if result.Kind() != reflect.String {
+		c.short = c.publicID != ""
+		for _, text := range c.record.texts() {
+			r.forms.add(text, false, part{call: c})
+		}
 		return
 	}
-	for _, arg := range args {
-		if arg.Kind() != reflect.String {
-			continue
-		}
-		for _, c := range r.forms[arg.String()] {
-			if form := result.String(); !slices.Contains(r.forms[form], c) {
-				r.forms[form] = append(r.forms[form], c)
-			}
-		}
-	}
+	result.SetString(r.values.pinnedOr(result.String()))
+	c.short = result.Len() < redact.MinLength
+	r.forms.add(result.String(), !c.shared && (c.publicID != "" || name == "shuffle"), part{call: c})
+	r.forms.derive(result.String(), args, -1)
 }
 
 // mustJSON encodes values one after another, for a template function, whose panic becomes an error.

@@ -4,43 +4,77 @@
 // For a chart that is rendered in process, Replay records what each call of a random function
 // returns, and returns it again. Whatever the chart derives from it, such as a checksum or a URL,
 // then follows by itself. For one that another program renders, Keep compares two renderings.
+//
+// Both tell the index of secrets what was generated, since a clone has other values, and none of them
+// may reach a file for git.
 package generated
 
 import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"dekube/pkg/manifest"
-	"dekube/pkg/state"
+	"dekube/pkg/source"
 )
 
 // maxRenderings bounds the corrections. Each settles one step of a chain such as CA, certificate.
-const maxRenderings = 6
+const maxRenderings = 12
+
+// Release is one installation of a chart. Each has values of its own.
+type Release struct {
+	Name, Namespace string
+	Chart           *chart.Chart
+}
+
+// replay is the work on one release.
+type replay struct {
+	Release
+	env    source.Env
+	values *savedValues
+	shared *sharedValues
+	keys   *keyPool
+	render func() ([]*manifest.Object, error)
+}
 
 // Replay calls render, which runs Helm's engine on the chart, with the random functions replaying
-// what they gave in earlier runs. Namespace is the release's.
+// what they gave in earlier runs. The last call of render is the one that counts.
 //
 // A call is first known by its template, its arguments and its turn. That is only a guess, since
 // a changed value or a new version of the chart may add a call before it. A value is really known by
 // where it lands, so if some guess proves wrong, the chart is rendered again with the right ones.
-func Replay(saved *state.State, c *chart.Chart, namespace string, render func() ([]*manifest.Object, error)) error {
-	values, err := loadValues(saved, c.Metadata.Version)
+func Replay(env source.Env, release Release, render func() ([]*manifest.Object, error)) (err error) {
+	p := &replay{Release: release, env: env.Complete(), keys: newKeyPool(), render: render}
+	defer p.keys.close()
+	if p.values, err = loadValues(env.State, release, env.OtherReleases); err != nil {
+		return err
+	}
+	p.shared = &sharedValues{lock: p.env.Lock, release: release.Name}
+	markTemplates(release.Chart)
+	r, err := p.settle()
+	if err == nil && len(r.shareable()) > 0 {
+		// The trials have called render too.
+		if err = p.share(r); err == nil {
+			r, err = p.settle()
+		}
+	}
+	r.index(p.env)
 	if err != nil {
 		return err
 	}
-	markTemplates(c)
-	keys := newKeyPool()
-	defer keys.close()
+	return p.values.save(r)
+}
+
+// settle renders until each call has the right value.
+func (p *replay) settle() (*recorder, error) {
 	for rendering := 1; ; rendering++ {
-		r := newRecorder(values, keys)
-		objects, err := withFunctions(r.functions, render)
-		if err != nil {
-			return err
+		r := newRecorder(p)
+		if err := r.run(); err != nil {
+			return r, err
 		}
-		if err := r.locate(objects, namespace); err != nil {
-			return err
+		if err := r.locate(); err != nil {
+			return r, err
 		}
-		if rendering == maxRenderings || !values.correct(r.calls) {
-			return values.save(r.calls, secretValues(objects, namespace))
+		if rendering == maxRenderings || !p.values.correct(r.private()) && !p.values.pin(r) {
+			return r, nil
 		}
 	}
 }

@@ -240,7 +240,7 @@ func TestDerivedValuesFollowChanges(t *testing.T) {
 			s.Values.Values = set
 			renderings[i] = sourcetest.Read(t, s, sourcetest.Env()).Objects
 		}
-		objects, err := generated.Keep(saved, renderings[0], renderings[1])
+		objects, err := generated.Keep(source.Env{State: saved}, renderings[0], renderings[1])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -275,7 +275,7 @@ func TestExpiredCertificateIsRenewed(t *testing.T) {
 func TestChartThatGeneratesNothingIsRenderedOnce(t *testing.T) {
 	saved, renderings := state.New(), 0
 	for range 2 {
-		err := generated.Replay(saved, &helmchart.Chart{Metadata: &helmchart.Metadata{}}, "", func() ([]*manifest.Object, error) {
+		err := generated.Replay(source.Env{State: saved}, generated.Release{Chart: &helmchart.Chart{Metadata: &helmchart.Metadata{}}}, func() ([]*manifest.Object, error) {
 			renderings++
 			return nil, nil
 		})

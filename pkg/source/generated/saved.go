@@ -13,9 +13,7 @@ import (
 	"dekube/pkg/state"
 )
 
-const valuesEntry = "chart-values"
-
-var errDamaged = errors.New("a saved value is damaged: restore .dekube/state from a backup")
+var errDamaged = errors.New("a saved value is damaged: restore .dekube/state from a backup, or dekube.lock from git")
 
 // record is one generated value.
 type record struct {
@@ -44,7 +42,7 @@ func (r *record) add(found []location) {
 		locations[p.label()] = p
 	}
 	r.Locations = slices.SortedFunc(maps.Values(locations), func(x, y location) int {
-		return cmp.Or(cmp.Compare(x.Field, y.Field), cmp.Compare(x.Before, y.Before))
+		return cmp.Or(cmp.Compare(x.Field, y.Field), cmp.Compare(x.Before, y.Before), x.Place-y.Place)
 	})
 }
 
@@ -63,38 +61,46 @@ func expired(text string) bool {
 	return c != nil && time.Now().After(c.NotAfter)
 }
 
-// savedValues holds the values of all earlier runs. An unused value is kept, since its component may come back.
+// savedValues holds a release's values of all earlier runs. An unused value is kept, since its
+// component may come back.
 type savedValues struct {
-	ChartVersion string    `json:"chartVersion"`
-	Records      []*record `json:"records,omitempty"`
+	Release      string `json:"release"`
+	Chart        string `json:"chart"`
+	ChartVersion string `json:"chartVersion"`
+	// Order counts the project's releases, in the order in which they were first seen.
+	Order int `json:"order"`
+	// Migrated is set if the values began as those of singleEntry.
+	Migrated bool      `json:"migrated,omitempty"`
+	Records  []*record `json:"records,omitempty"`
 	// Given holds the passwords in Secrets that were not generated, by field. A user who stops passing
 	// one still has the database that was set up with it.
 	Given map[string]string `json:"given"`
+	// Made holds the passwords in Secrets that were generated, by field.
+	Made map[string]string `json:"made"`
 
-	state    *state.State
-	upgraded bool
+	state *state.State
+	entry string
+	// renamed is set if objects may have new names, since the chart's version or the release's name is new.
+	renamed bool
 	// guesses gives the answer to each call in the next rendering.
 	guesses map[string]*record
+	// separated has the calls that have been tried with a fresh value.
+	separated map[string]bool
+	// pinned gives the text that a function returns in the place of its own result.
+	pinned map[string]string
 }
 
-func loadValues(saved *state.State, chartVersion string) (*savedValues, error) {
-	b := &savedValues{state: saved, Given: map[string]string{}, guesses: map[string]*record{}}
-	if _, err := saved.Get(valuesEntry, b); err != nil {
-		return nil, err
+func newValues() *savedValues {
+	return &savedValues{
+		Given: map[string]string{}, Made: map[string]string{},
+		guesses: map[string]*record{}, separated: map[string]bool{}, pinned: map[string]string{},
 	}
-	if slices.Contains(b.Records, nil) || b.Given == nil {
-		return nil, errDamaged
-	}
-	b.upgraded, b.ChartVersion = b.ChartVersion != chartVersion, chartVersion
-	b.Records = slices.DeleteFunc(b.Records, func(r *record) bool { return expired(r.texts()[0]) })
-	for _, r := range b.Records {
-		b.guesses[r.Call] = r
-	}
-	return b, nil
 }
 
 // save writes down the calls of the last rendering, and the other values of its Secrets.
-func (b *savedValues) save(calls []*randomCall, secrets map[string]string) error {
+func (b *savedValues) save(last *recorder) error {
+	calls, secrets := last.private(), secretValues(last.objects, last.Namespace)
+	maps.Copy(b.Made, last.passwords())
 	made, known := map[string]bool{}, map[*record]bool{}
 	for _, c := range calls {
 		made[c.id] = true
@@ -117,5 +123,16 @@ func (b *savedValues) save(calls []*randomCall, secrets map[string]string) error
 	}
 	maps.Copy(b.Given, secrets)
 	b.Records = slices.DeleteFunc(b.Records, func(r *record) bool { return r.Call == "" && len(r.Locations) == 0 })
-	return b.state.Put(valuesEntry, b)
+	return b.state.Put(b.entry, b)
+}
+
+// locatedFields gives the fields in which a saved value has ever stood.
+func (b *savedValues) locatedFields() map[string]bool {
+	fields := map[string]bool{}
+	for _, r := range b.Records {
+		for _, p := range r.Locations {
+			fields[p.Field] = true
+		}
+	}
+	return fields
 }

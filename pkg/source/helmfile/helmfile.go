@@ -34,7 +34,7 @@ func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := generated.Keep(env.State, first, second)
+	objects, err := generated.Keep(env, first, second)
 	return &source.Input{Objects: objects, Name: source.FolderName(s.Dir)}, err
 }
 

@@ -57,7 +57,13 @@ func (s Source) Read(ctx context.Context, env source.Env) (_ *source.Input, err 
 	if charts := slices.DeleteFunc(slices.Clone(entries), func(e config.Source) bool { return e.Chart == "" }); len(r.sets.typed) > 0 && len(charts) != 1 {
 		return nil, fmt.Errorf("--set is for one release, and the project has %d: put the value in a file under values in %s", len(charts), config.FileName)
 	}
-	for _, entry := range entries {
+	for i, entry := range entries {
+		r.env.OtherReleases = nil
+		for j, other := range entries {
+			if j != i && other.Chart != "" {
+				r.env.OtherReleases = append(r.env.OtherReleases, other.Release)
+			}
+		}
 		if err := r.read(ctx, entry); err != nil {
 			return nil, err
 		}
