@@ -17,7 +17,9 @@ import (
 	"pgregory.net/rapid"
 
 	"dekube/internal/property"
+	"dekube/pkg/builtin"
 	"dekube/pkg/config"
+	"dekube/pkg/convert"
 	"dekube/pkg/passwords"
 	"dekube/pkg/source/listed"
 )
@@ -90,7 +92,45 @@ spec:
     lifecycle: {postStart: {exec: {command: [%[1]s]}}}
     volumeMounts: [%[3]s{name: down, mountPath: /down}]
     env:
-%[4]s`, texts[0], volumes, mounts, variables)
+%[4]s---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: many}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: many}}
+  template:
+    metadata: {labels: {app: many}}
+    spec:
+      containers:
+      - {name: main, image: web, readinessProbe: {httpGet: {port: 8080, path: %[1]s, httpHeaders: [{name: A, value: %[1]s}]}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: many}, spec: {selector: {app: many}, ports: [{port: 80, targetPort: 8080}]}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: labelled}
+spec:
+  selector: {matchLabels: {app: labelled}}
+  template:
+    metadata: {labels: {app: labelled, checksum: %[1]s}}
+    spec: {initContainers: [{name: init, image: web}], containers: [{name: main, image: web}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: many, annotations: {nginx.ingress.kubernetes.io/upstream-vhost: %[1]s}}
+spec: {rules: [{host: many.localhost, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: many, port: {number: 80}}}}]}}]}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: nightly}
+spec: {schedule: "@daily", jobTemplate: {spec: {template: {spec: {containers: [{name: main, image: web, args: [%[1]s]}]}}}}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: hook, annotations: {helm.sh/hook: "post-install,post-upgrade"}}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: web, args: [%[1]s]}]}}}
+`, texts[0], volumes, mounts, variables)
 }
 
 func secretOf(key, value string) string {
@@ -195,6 +235,7 @@ func TestNoSourceLeaks(t *testing.T) {
 		}
 		chain := rapid.SliceOfN(rapid.IntRange(0, len(codes)-1), 1, 2).Draw(r, "codes")
 		before := rapid.StringMatching(`[a-z]{0,3}:`).Draw(r, "before")
+		target := rapid.SampledFrom([]func() *convert.Pipeline{builtin.Compose, builtin.Swarm}).Draw(r, "target")
 		var shown [2]map[string]string
 		for i := range shown {
 			marker := markers.Draw(r, "marker")
@@ -206,6 +247,7 @@ func TestNoSourceLeaks(t *testing.T) {
 				marker = "db://app:" + url.QueryEscape(marker) + "@db"
 			}
 			p := newProject(t)
+			p.Pipeline = target
 			shown[i] = p.shown(func() listed.Source {
 				return sources[source](p, carriers([]string{fmt.Sprintf("%q", text)})+secretOf(holder, fmt.Sprintf("%q", marker)))
 			})

@@ -36,7 +36,7 @@ func (r *Revisions) Label() {
 			shared[pod] = append(shared[pod], digest(own[service], flatten(nil, service.Tree()))...)
 			if role == model.RoleSandbox {
 				spec := asJSON(templates[pod].Spec)
-				private[pod] = private[pod] || slices.ContainsFunc(r.members[pod], r.usesSecrets) || r.Secrets.Contains(string(spec))
+				private[pod] = private[pod] || slices.ContainsFunc(r.members[pod], r.usesSecrets) || r.Secrets.Contains(string(spec)) || r.inLabels(templates[pod])
 				shared[pod] = append(shared[pod], digest(spec, metadata(templates[pod], private[pod]))...)
 			} else {
 				private[pod] = private[pod] || r.usesSecrets(service)

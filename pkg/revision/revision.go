@@ -80,6 +80,7 @@ func (r *Revisions) Pod(pod *kube.Pod) (revision Revision) {
 		revision.Private = revision.Private || slices.ContainsFunc(r.members[pod.Service], r.usesSecrets)
 	}
 	if !w.Finite() {
+		revision.Private = revision.Private || r.inLabels(w.Template)
 		parts = append(parts, metadata(w.Template, revision.Private))
 	}
 	if revision.Digest = digest(parts...); r.pins[pod.Service].Now == revision.Digest {
@@ -102,6 +103,11 @@ func metadata(template *corev1.PodTemplateSpec, private bool) []byte {
 		return asJSON(template.ObjectMeta)
 	}
 	return asJSON(template.Labels)
+}
+
+// inLabels tells whether a pod's labels hold a secret, such as the checksum of one.
+func (r *Revisions) inLabels(template *corev1.PodTemplateSpec) bool {
+	return r.Secrets.Contains(string(asJSON(template.Labels)))
 }
 
 // usesSecrets tells whether a service has a secret in its keys or in its files.
