@@ -25,6 +25,8 @@ type Service struct {
 	Claimed bool
 	// Forwarder is the service that holds its names, if the target has added one.
 	Forwarder string
+	// ForwardsUDP is set if that forwards UDP as well as TCP.
+	ForwardsUDP bool
 	// IP is the Service's own address, if it has one. Any other has those of its pods.
 	IP string
 
@@ -88,6 +90,11 @@ func (s *Service) Forwarded() bool {
 		return port.Protocol != corev1.ProtocolSCTP &&
 			(len(s.Backends) > 1 || len(s.Backends) == 1 && s.TargetPort(port, s.Backends[0]) != port.Port)
 	})
+}
+
+// Forwards tells whether a port of the Service is one of its Forwarder.
+func (s *Service) Forwards(port corev1.ServicePort) bool {
+	return s.Forwarder != "" && (IsTCP(port.Protocol) || s.ForwardsUDP && port.Protocol == corev1.ProtocolUDP)
 }
 
 // IsTCP tells whether a port's protocol is TCP, which is the default.

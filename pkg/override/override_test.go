@@ -31,7 +31,7 @@ services:
 		ct.Deployment("unwanted", "", ""))
 	web := p.Services["web"]
 	ct.Equal(t, "a list replaces a list", web.Command, []string{"mine"})
-	ct.Equal(t, "maps merge", ct.Environment(web), map[string]string{"KEPT": "$1", "ADDED": "the host's value"})
+	ct.Equal(t, "maps merge", ct.Environment(web), map[string]string{"KEPT": "$1", "HOSTNAME": "web-s2l8hj4npp-zz5s8", "ADDED": "the host's value"})
 	ct.Equal(t, "any key passes", *web.Init && web.Deploy.Resources.Reservations.MemoryBytes == 1<<20, true)
 	ct.Equal(t, "ports go to the owner of the network", ct.Ports(p.Services["web-pod"]), []string{":8000:80/tcp"})
 	ct.Equal(t, "services", p.ServiceNames(), []string{"extra", "web", "web-init-i", "web-pod"})

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
@@ -77,7 +78,7 @@ func NewAddresses(cfg *config.Config, l *lock.Lock, oneHost bool, r *report.Repo
 }
 
 // PodIP gives the pod a fixed address, where there is one to give.
-func (a *Addresses) PodIP(pod *kube.Pod) (string, error) {
+func (a *Addresses) PodIP(pod *kube.Pod) (_ string, err error) {
 	switch {
 	case !a.oneHost: // The name can be bound to and, with one replica, reached.
 		return pod.Hostname, nil
@@ -86,18 +87,15 @@ func (a *Addresses) PodIP(pod *kube.Pod) (string, error) {
 		return pod.Service, nil
 	}
 	pod.KnowsIP = true
-	err := a.fix(pod)
+	pod.IP, err = a.give(podKey(pod))
 	return pod.IP, err
 }
 
-func (a *Addresses) fix(pod *kube.Pod) (err error) {
-	pod.IP, err = a.give("pod", pod.Namespace+"/"+pod.Name)
-	return err
-}
+func podKey(pod *kube.Pod) string { return "pod/" + pod.Namespace + "/" + pod.Name }
 
 // give picks a new address by its owner's name, so that two branches seldom pick the same.
-func (a *Addresses) give(kind, name string) (string, error) {
-	owner := kind + "/" + name
+func (a *Addresses) give(owner string) (string, error) {
+	kind, name, _ := strings.Cut(owner, "/")
 	offset := a.offsets[owner]
 	if a.owners[offset] != owner || offset <= gateway || offset >= a.subnet.half() {
 		if offset = a.free(hash(name)); offset == 0 {

@@ -46,6 +46,9 @@ func New(in Input) (p *Plan, err error) {
 		return nil, err
 	}
 	p.Subnet = in.Addresses.used
+	if err := p.noteSubnet(in); err != nil {
+		return nil, err
+	}
 	p.Install = p.installOrder(in.Releases)
 	if p.Storage, err = newStorage(in); err != nil || p.ChartVersion == "" {
 		return p, err

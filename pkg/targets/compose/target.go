@@ -106,6 +106,7 @@ func (p *project) declare() {
 func (p *project) finish(revisions *revision.Revisions) error {
 	p.dns.Finish()
 	p.hideNames()
+	p.shareHostnames()
 	p.withoutClientProxies()
 	p.labelMounts()
 	p.recordJobs(revisions)

@@ -53,6 +53,7 @@ func (f *forwarders) toReadyPods(s *kube.Service) {
 	}
 	name, service := wanted.Add(f.Builder, s.Object.Name+"-service")
 	f.adopt(s, name, service)
+	s.ForwardsUDP = wanted.UsesTraefik()
 	for _, pod := range s.Backends {
 		// `docker compose up web` then starts what leads to the pod, too.
 		f.Project.Services[pod.Service].After(name, model.Started)

@@ -39,6 +39,9 @@ type request struct {
 	// name is the port's name or application protocol, which tells whether a browser can open it.
 	name    string
 	subject report.Subject
+	// of and ofPort are set if the port is that of a Service, on its first pod.
+	of     *kube.Service
+	ofPort corev1.ServicePort
 	// fixed is set if the input chooses the host port. Those are served first.
 	fixed bool
 	// chosen is set if the user does.
@@ -69,6 +72,7 @@ func Transform(d *plugin.Draft) error {
 		}
 		requests = append(requests, asked...)
 	}
+	spread(d, requests)
 	type opening struct {
 		service string
 		port    mapping
@@ -167,9 +171,10 @@ func servicePorts(s *kube.Service, wanted func(corev1.ServicePort) bool) (reques
 		switch {
 		case !wanted(p):
 			continue
-		case s.Forwarder != "" && kube.IsTCP(p.Protocol) && len(s.Backends) != 1:
+		case s.Forwards(p) && len(s.Backends) != 1:
 			r.service = s.Forwarder
 		case i >= 0:
+			r.of, r.ofPort = s, p
 			r.service, r.port.Container = s.Backends[i].NetworkOwner(), s.TargetPort(p, s.Backends[i])
 		default:
 			continue

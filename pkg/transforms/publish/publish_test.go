@@ -1,6 +1,7 @@
 package publish_test
 
 import (
+	"strings"
 	"testing"
 
 	ct "dekube/internal/converttest"
@@ -44,4 +45,14 @@ func TestAProjectWithNoWayInSaysHowToPublish(t *testing.T) {
 	ct.Equal(t, "notes", closed.Summary.Notes, []string{"No port is published. To reach a Service from this machine, add --publish with its name: blog"})
 	open, _ := ct.Convert(t, "publish: [blog]", input)
 	ct.Equal(t, "notes once it is published", open.Summary.Notes, nil)
+}
+
+func TestAPublishedServiceHasOneWayInToAllItsPods(t *testing.T) {
+	f, p := ct.Convert(t, "publish: [peers]", ct.Workload("StatefulSet", "db", "replicas: 2", "", ""),
+		ct.Service("peers", "db", "clusterIP: None, ports: [{port: 7000}]"),
+		ct.Service("front", "db", "type: LoadBalancer, ports: [{name: t, port: 53}, {name: u, port: 53, protocol: UDP}]"))
+	ct.Equal(t, "first pod", ct.Ports(p.Services["db"]), nil)
+	ct.Equal(t, "front", ct.Ports(p.Services["front-service"]), []string{"127.0.0.1:53:53/tcp", "127.0.0.1:53:53/udp"})
+	ct.Equal(t, "headless", ct.Ports(p.Services["peers-ports"]), []string{"127.0.0.1:7000:7000/tcp"})
+	ct.Equal(t, "its servers", strings.Count(f.Read(".dekube/forwarders/peers-ports.cfg"), "\n  server "), 2)
 }
