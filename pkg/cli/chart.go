@@ -32,12 +32,7 @@ Without a chart, it converts again from the sources in dekube.yaml, with the las
 
   # A chart that expects a Secret to exist
   kubectl dekube chart ./shop --set existingSecret=db --manifest db-secret.yaml`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 2 {
-				return fmt.Errorf("name one chart, with the name of the release before it if you wish: %s", cmd.UseLine())
-			}
-			return nil
-		},
+		Args: chartArguments,
 	}
 	input, conversion := chartFlags(cmd), a.conversionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -48,6 +43,13 @@ Without a chart, it converts again from the sources in dekube.yaml, with the las
 		return conversion.convert(cmd, from)
 	}
 	return cmd
+}
+
+func chartArguments(cmd *cobra.Command, args []string) error {
+	if len(args) > 2 {
+		return fmt.Errorf("name one chart, with the name of the release before it if you wish: %s", cmd.UseLine())
+	}
+	return nil
 }
 
 // chartInput holds the flags that name a chart and its values.
@@ -86,6 +88,7 @@ func chartFlags(cmd *cobra.Command) *chartInput {
 	flags.StringVarP(&s.Namespace, "namespace", "n", "", "namespace of the release (default: as Helm chooses it)")
 	flags.StringVar(&s.KubeVersion, "kube-version", "", "Kubernetes version that the chart sees (default "+chart.DefaultKubeVersion+")")
 	flags.StringSliceVarP((*[]string)(&s.APIVersions), "api-versions", "a", nil, "further API versions that the chart sees")
+	flags.BoolVar(&c.source.IsUpgrade, "is-upgrade", false, "render the chart as for an upgrade, with .Release.IsUpgrade set")
 	flags.BoolVar(&s.NoHooks, "no-hooks", false, "leave out the chart's hooks")
 	flags.BoolVar(&s.SkipTests, "skip-tests", false, "leave out the chart's tests")
 	flags.BoolVar(&s.SkipSchema, "skip-schema-validation", false, "do not check values against the chart's schema")

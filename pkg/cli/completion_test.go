@@ -14,7 +14,9 @@ func TestCompletion(t *testing.T) {
 		{completerName, "chart -f ", "yaml\nyml\njson\n:8\n"},
 		{programName, "helm-plugin __complete ./shop --outp", "--output-dir\t"},
 		{programName, "helm-plugin __complete ./shop --target ", "compose\n"},
-		{programName, "helm-plugin __complete ", ":0\n"},
+		{programName, "helm-plugin __complete ./", ":0\n"},
+		{programName, "helm-plugin __complete sta", "status\t"},
+		{programName, "helm-plugin __complete status -o ", "text\njson\n"},
 	} {
 		got, _, code := typed(t, c.program, strings.Split(c.line, " ")...)
 		if code != ExitDone || !strings.HasPrefix(got, c.want) {

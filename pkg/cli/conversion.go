@@ -48,8 +48,8 @@ func (a *App) conversionFlags(cmd *cobra.Command) *conversion {
 
 func (a *App) targetNames() []string { return slices.Sorted(maps.Keys(a.Targets)) }
 
-// convert runs the conversion of a source, and reports on it.
-func (c *conversion) convert(cmd *cobra.Command, from source.Source) error {
+// prepare checks the flags, and completes the conversion of a source.
+func (c *conversion) prepare(from source.Source) error {
 	if !slices.Contains(reportFormats, c.format) {
 		return fmt.Errorf("--report %q: use one of %s", c.format, strings.Join(reportFormats, ", "))
 	}
@@ -59,6 +59,14 @@ func (c *conversion) convert(cmd *cobra.Command, from source.Source) error {
 		if c.Diff = c.app.Stdout; c.format != "text" {
 			c.Diff = c.app.Stderr
 		}
+	}
+	return nil
+}
+
+// convert runs the conversion of a source, and reports on it.
+func (c *conversion) convert(cmd *cobra.Command, from source.Source) error {
+	if err := c.prepare(from); err != nil {
+		return err
 	}
 	summary, err := c.Do(cmd.Context())
 	if err = errors.Join(err, c.report(summary)); err != nil {

@@ -18,9 +18,10 @@ func (a *App) adaptHelp(root *cobra.Command, typed string) {
 	if typed == helmName {
 		written += " chart"
 	}
+	wording := strings.NewReplacer(written, typed, kubectlName, typed)
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
-		cmd.Long = strings.ReplaceAll(cmd.Long, written, typed)
-		cmd.Example = strings.ReplaceAll(cmd.Example, written, typed)
+		cmd.Long = wording.Replace(cmd.Long)
+		cmd.Example = wording.Replace(cmd.Example)
 		cmd.Print(a.help(cmd))
 	})
 }

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // The ways in to the one binary.
@@ -28,7 +30,7 @@ func (a *App) invoked(args []string) *cobra.Command {
 	switch program := strings.TrimSuffix(filepath.Base(a.Program), ".exe"); {
 	case len(args) > 0 && args[0] == helmArgument:
 		args = args[1:]
-		root, typed = helmRoot(root, args), helmName
+		root, typed = a.helmRoot(root, args), helmName
 	case program == completerName:
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	case a.Program != "" && !startedByKubectl(a.Program):
@@ -58,8 +60,8 @@ func startedByKubectl(program string) bool {
 }
 
 // helmRoot returns the root command of the Helm plugin. That is the chart command, so that any word
-// can name a release, except when the only argument asks for the version or the schema.
-func helmRoot(root *cobra.Command, args []string) *cobra.Command {
+// can name a release, unless the line is one of the other commands. After "--", it never is.
+func (a *App) helmRoot(root *cobra.Command, args []string) *cobra.Command {
 	if len(args) == 1 && (args[0] == "version" || args[0] == "schema") {
 		return root
 	}
@@ -69,15 +71,41 @@ func helmRoot(root *cobra.Command, args []string) *cobra.Command {
 	}
 	root.RemoveCommand(chart)
 	chart.CompletionOptions.DisableDefaultCmd = true
+	chart.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault) // Charts are files too.
+	commands := a.projectCommands()
+	chart.AddCommand(commands...)
+	if namesRelease(chart, args) {
+		chart.RemoveCommand(commands...)
+	}
 	chart.Example += `
 
   # Print the plugin's version, or the JSON Schema of dekube.yaml
   helm compose version
   helm compose schema`
 	// Helm keeps --debug to itself, but passes --debug=true on.
-	if chart.Flags().Lookup("debug") == nil {
-		chart.Flags().Bool("debug", false, "")
-		chart.Flags().Lookup("debug").Hidden = true
-	}
+	chart.PersistentFlags().Bool("debug", false, "")
+	chart.PersistentFlags().Lookup("debug").Hidden = true
 	return chart
+}
+
+// namesRelease tells whether a line starts with a command's name, but has arguments that the command
+// does not take, and so is one for chart.
+func namesRelease(chart *cobra.Command, args []string) bool {
+	if len(args) > 1 && args[0] == "help" {
+		topic, _, _ := chart.Find(args[1:]) // What is no command gives chart.
+		return topic == chart
+	}
+	cmd, rest, err := chart.Find(args)
+	if err != nil || cmd == chart || cmd.Args == nil {
+		return false
+	}
+	// The values of either command's flags are no arguments.
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetOutput(io.Discard)
+	flags.BoolP("help", "h", false, "")
+	flags.AddFlagSet(cmd.Flags())
+	flags.AddFlagSet(chart.Flags())
+	_ = flags.ParseAll(rest, func(*pflag.Flag, string) error { return nil }) // The command reports a bad flag.
+	return flags.NArg() == 1 && cmd.Args(cmd, flags.Args()) != nil
 }

@@ -71,7 +71,7 @@ mirror objects across namespaces.
 
 Exit codes: 0 done; 1 failed, and nothing was changed; 2 nothing to run; 3 done in part.`,
 		Example: `  # Run a chart without a cluster
-  kubectl dekube chart ./shop --output-dir shop && cd shop && docker compose up --wait
+  kubectl dekube up ./shop --output-dir shop
 
   # Convert a folder of manifests
   kubectl dekube convert -f k8s/
@@ -83,6 +83,7 @@ Exit codes: 0 done; 1 failed, and nothing was changed; 2 nothing to run; 3 done 
 	root.Flags().Bool("version", false, "print the version") // Cobra's own would take -v, which kubectl users know as verbosity.
 	root.SetVersionTemplate(versionLine())
 	root.AddCommand(a.versionCommand(), a.schemaCommand())
+	root.AddCommand(a.projectCommands()...)
 	root.AddCommand(
 		a.chartCommand(),
 		a.convertCommand(),

@@ -21,11 +21,12 @@ func (c *Config) FirstFile(volumes map[string]Volume, exclude Patterns) ([]byte,
 	encoder.SetIndent(2)
 	err := encoder.Encode(struct {
 		Layout      `yaml:",inline"`
+		Engine      float64           `yaml:"engine,omitempty"`
 		Sources     []Source          `yaml:"sources,omitempty"`
 		Volumes     map[string]Volume `yaml:"volumes,omitempty"`
 		Exclude     Patterns          `yaml:"exclude,omitempty"`
 		AllowEgress *bool             `yaml:"allow_egress,omitempty"`
-	}{c.Without(Layout{SecretsRoot: usual.SecretsRoot, ComposeFile: usual.ComposeFile}), c.Sources, volumes, exclude, c.AllowEgress})
+	}{c.Without(Layout{SecretsRoot: usual.SecretsRoot, ComposeFile: usual.ComposeFile}), c.Engine, c.Sources, volumes, exclude, c.AllowEgress})
 	return out.Bytes(), err
 }
 

@@ -62,6 +62,9 @@ type Result struct {
 	Project *model.Project
 	Routes  []*ingress.Route
 	Storage plan.Storage
+	Plan    *plan.Plan
+	// Revision gives the digest of a pod.
+	Revision func(*kube.Pod) string
 	// FirstConfig is the dekube.yaml to write, on a first run.
 	FirstConfig []byte
 }
@@ -77,6 +80,7 @@ type conversion struct {
 	replacements config.Replacements
 	plan         *plan.Plan
 	finish       targets.Finish
+	revisions    *revision.Revisions
 	// claimed lists the kinds that extensions convert. taken has the objects that some step has read.
 	claimed []string
 	taken   map[*manifest.Object]bool
@@ -100,7 +104,8 @@ func (p *Pipeline) Run(in Input) (_ *Result, err error) {
 			return nil, err
 		}
 	}
-	result := &Result{Project: project, Routes: c.draft.Routes, Storage: c.plan.Storage}
+	result := &Result{Project: project, Routes: c.draft.Routes, Storage: c.plan.Storage, Plan: c.plan}
+	result.Revision = func(pod *kube.Pod) string { return c.revisions.Pod(pod).Digest }
 	if in.Config.FirstRun {
 		result.FirstConfig, err = in.Config.FirstFile(c.plan.Storage.Entries(), c.plan.ClusterOnly)
 	}
@@ -238,6 +243,7 @@ func (c *conversion) revise() error {
 	if err != nil {
 		return err
 	}
+	c.revisions = revisions
 	return c.finish(revisions)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,7 +19,7 @@ const (
 
 // Container is what the engine tells of one.
 type Container struct {
-	ID           string
+	ID, Image    string
 	Created      time.Time
 	RestartCount int
 	State        State
@@ -33,7 +34,10 @@ type Container struct {
 		// StopTimeout is in seconds.
 		StopTimeout *int
 	}
-	HostConfig      struct{ NetworkMode string }
+	HostConfig struct {
+		NetworkMode   string
+		RestartPolicy struct{ Name string }
+	}
 	Mounts          []struct{ Type, Name, Source, Destination string }
 	NetworkSettings struct {
 		Networks map[string]struct{ IPAddress string }
@@ -61,6 +65,16 @@ func (c *Container) Folder() string { return c.Config.Labels[projectLabel+".work
 
 // OneOff tells whether `docker compose run` has made the container.
 func (c *Container) OneOff() bool { return c.Config.Labels["com.docker.compose.oneoff"] == "True" }
+
+// AnonymousVolumes lists those that Docker has named, as it does for an image's VOLUME.
+func (c *Container) AnonymousVolumes() (names []string) {
+	for _, m := range c.Mounts {
+		if m.Type == "volume" && len(m.Name) == 64 && strings.Trim(m.Name, "0123456789abcdef") == "" {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
 
 // Running tells whether the container has a process. It may be nil, as in the next two.
 func (c *Container) Running() bool { return c != nil && c.State.Status == "running" }

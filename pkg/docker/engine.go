@@ -28,12 +28,13 @@ var (
 	oldestCompose = version.MajorMinor(2, 30)
 )
 
+// ErrNoCompose means that the engine works, but that Compose is missing or too old.
+var ErrNoCompose = fmt.Errorf("dekube needs Docker Compose %s or later", oldestCompose)
+
 // Engine is a Docker engine that has answered.
 type Engine struct {
 	// Version is Docker Engine's. Another engine with the same API counts as the oldest.
 	Version *version.Version
-	// Local tells whether the engine is reached through a socket of this machine.
-	Local bool
 
 	client  *http.Client
 	compose []string
@@ -64,7 +65,7 @@ func (e *Engine) connect(ctx context.Context) error {
 	}
 	socket, local := strings.CutPrefix(host, "unix://")
 	const connections = 16
-	e.Local, e.client = local, &http.Client{Transport: &http.Transport{
+	e.client = &http.Client{Transport: &http.Transport{
 		MaxIdleConnsPerHost: connections,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			if local {
@@ -95,9 +96,17 @@ func (e *Engine) connect(ctx context.Context) error {
 	return nil
 }
 
+// Release gives the version as engine in dekube.yaml has it.
+func (e *Engine) Release() float64 {
+	if e.Version.Major() == oldestEngine.Major() {
+		return 20.10
+	}
+	return float64(e.Version.Major())
+}
+
 func (e *Engine) findCompose(ctx context.Context) error {
 	const remedy = "see https://docs.docker.com/compose/install/"
-	problem := fmt.Errorf("`docker compose` does not work here: install Docker Compose %s or later; %s", oldestCompose, remedy)
+	problem := fmt.Errorf("%w, and `docker compose` does not work here: install it; %s", ErrNoCompose, remedy)
 	for _, command := range [][]string{{"docker", "compose"}, {"docker-compose"}} {
 		text, err := run(ctx, exec.CommandContext(ctx, command[0], append(command[1:], "version", "--short")...))
 		if err != nil {
@@ -105,7 +114,7 @@ func (e *Engine) findCompose(ctx context.Context) error {
 		}
 		// A build from source has no number.
 		if found, err := version.ParseGeneric(text); err == nil && found.LessThan(oldestCompose) {
-			return fmt.Errorf("this is Docker Compose %s, and dekube needs %s or later: upgrade it; %s", found, oldestCompose, remedy)
+			return fmt.Errorf("%w, and this is %s: upgrade it; %s", ErrNoCompose, found, remedy)
 		}
 		e.compose = command
 		return nil
@@ -122,11 +131,7 @@ func Run(ctx context.Context, dir string, args ...string) (string, error) {
 
 func run(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var messages bytes.Buffer
-	if cmd.Stderr == nil {
-		cmd.Stderr = &messages
-	} else {
-		cmd.Stderr = io.MultiWriter(cmd.Stderr, &messages)
-	}
+	cmd.Stderr = &messages
 	output, err := cmd.Output()
 	switch {
 	case err == nil:

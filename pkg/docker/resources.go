@@ -2,8 +2,10 @@ package docker
 
 import (
 	"context"
+	"errors"
 	"net/netip"
 	"net/url"
+	"time"
 )
 
 // Labels are those of a network or a volume.
@@ -42,8 +44,9 @@ func (e *Engine) RemoveNetwork(ctx context.Context, id string) error {
 
 // Volume is one of the engine's.
 type Volume struct {
-	Name   string
-	Labels Labels
+	Name      string
+	Labels    Labels
+	CreatedAt time.Time
 }
 
 // Volumes lists all of the engine's.
@@ -51,6 +54,21 @@ func (e *Engine) Volumes(ctx context.Context) ([]Volume, error) {
 	var answer struct{ Volumes []Volume }
 	err := e.call(ctx, "GET /volumes", nil, &answer)
 	return answer.Volumes, err
+}
+
+// CreateVolume makes one as Compose would for a key of a project's volumes.
+func (e *Engine) CreateVolume(ctx context.Context, project, key, name string) error {
+	return e.call(ctx, "POST /volumes/create", map[string]any{"Name": name, "Labels": Labels{projectLabel: project, "com.docker.compose.volume": key}}, nil)
+}
+
+// ImageID gives the id of an image, or "" if the engine lacks it.
+func (e *Engine) ImageID(ctx context.Context, image string) (string, error) {
+	var found struct{ ID string }
+	err := e.call(ctx, "GET /images/"+url.PathEscape(image)+"/json", nil, &found)
+	if errors.Is(err, ErrGone) {
+		return "", nil
+	}
+	return found.ID, err
 }
 
 // RemoveVolume removes one that no container has.

@@ -73,7 +73,9 @@ func (o *Object) Weight() int {
 // The last keeps the bare prefix.
 func NameGenerated(objects []*Object) error {
 	taken := map[identity]bool{}
-	generated := func(o *Object) bool { return o.Value != nil && o.Name == strings.TrimRight(o.Value.GetGenerateName(), "-.") }
+	generated := func(o *Object) bool {
+		return o.Value != nil && o.Name == strings.TrimRight(o.Value.GetGenerateName(), "-.")
+	}
 	for _, o := range objects {
 		taken[o.identity()] = taken[o.identity()] || !generated(o)
 	}

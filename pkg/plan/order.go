@@ -64,10 +64,13 @@ func Hooks(workloads []*kube.Workload, event string) (hooks []*kube.Workload) {
 			hooks = append(hooks, w)
 		}
 	}
-	slices.SortStableFunc(hooks, func(a, b *kube.Workload) int {
-		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Object.Name, b.Object.Name))
-	})
+	slices.SortStableFunc(hooks, HookOrder)
 	return hooks
+}
+
+// HookOrder compares two hooks of one event as Helm does.
+func HookOrder(a, b *kube.Workload) int {
+	return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Object.Name, b.Object.Name))
 }
 
 // AtOnce is how many of a workload's pods its controller starts before it waits for one.

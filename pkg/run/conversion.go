@@ -43,6 +43,9 @@ type Conversion struct {
 	// Diff, if set, makes this a dry run, and takes the diff.
 	Diff io.Writer
 
+	// Deployer, if set, writes the folder in its own time.
+	Deployer *Deployer
+
 	Stdin  io.Reader
 	Stderr io.Writer
 }
@@ -58,15 +61,19 @@ var duplicate = report.Code{
 func (c *Conversion) Do(ctx context.Context) (*report.Summary, error) {
 	r := &running{Conversion: c, summary: &report.Summary{Folder: c.OutputDir, Outcome: report.Failed}}
 	err := r.do(ctx)
+	r.diagnose()
+	if err != nil {
+		err = &maskedError{r.mask(err.Error()), err}
+	}
+	return r.summary, err
+}
+
+func (r *running) diagnose() {
 	r.summary.Diagnostics = r.report.Diagnostics()
 	for i := range r.summary.Diagnostics {
 		d := &r.summary.Diagnostics[i]
 		d.Message = r.mask(d.Message)
 	}
-	if err != nil {
-		err = &maskedError{r.mask(err.Error()), err}
-	}
-	return r.summary, err
 }
 
 type running struct {
@@ -74,6 +81,7 @@ type running struct {
 	report  report.Report
 	secrets redact.Index
 	summary *report.Summary
+	guard   *passwords.Guard
 	// names holds the names of the input's objects.
 	names map[string]bool
 }
@@ -101,16 +109,27 @@ func (r *running) do(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
+	apart := r.Deployer != nil && r.Deployer.State != nil
+	if apart {
+		if folder.State, err = r.Deployer.State(folder.State); err != nil {
+			return err
+		}
+	}
 	in, input, err := r.read(ctx, folder)
 	if err != nil {
 		return err
+	}
+	if apart { // The folder's data is not this state's to guard.
+		r.guard, in.Passwords = in.Passwords, nil
+	} else {
+		r.guard = in.Passwords
 	}
 	if err := adoptClaims(in); err != nil {
 		return err
 	}
 	known := maps.Clone(in.Lock.Claims)
 	result, err := r.Pipeline.Run(in)
-	if err == nil {
+	if err == nil && !apart {
 		err = r.checkData(folder, in.Config, result.Storage, known)
 	}
 	switch {
@@ -121,30 +140,54 @@ func (r *running) do(ctx context.Context) (err error) {
 	case r.Strict && r.report.Reaches(report.Warning):
 		return errors.New("--strict: some behaviour would be lost, so nothing was written")
 	}
-	err = r.write(ctx, folder, result, in.Config, input)
-	r.describe(folder, result, input.Notes)
-	return err
+	c, err := r.write(ctx, folder, result, in, input)
+	if r.describe(folder, result, input.Notes); err != nil || r.Deployer == nil {
+		return err
+	}
+	r.diagnose()
+	if err := r.Deployer.Converted(r.summary); err != nil {
+		return err
+	}
+	return r.Deployer.Deploy(ctx, c)
 }
 
 func (c *Conversion) writes() bool { return c.Diff == nil && !c.Check }
 
-func (r *running) write(ctx context.Context, folder *output.Folder, result *convert.Result, cfg *config.Config, input *source.Input) (err error) {
+func (r *running) write(ctx context.Context, folder *output.Folder, result *convert.Result, in convert.Input, input *source.Input) (*Candidate, error) {
+	c := &Candidate{Rendering: &Rendering{Project: result.Project}, First: folder.State.IsNew(), run: r, folder: folder, in: in, input: input}
+	var err error
+	if c.Inventory, err = r.takeInventory(folder, in, result, input.Objects, r.report.Addresses); err != nil {
+		return nil, err
+	}
+	if c.content, err = r.content(folder, result, in.Config, input); err != nil {
+		return nil, err
+	}
+	if r.Deployer != nil && r.Deployer.State != nil {
+		r.summary.Outcome = report.Planned
+		return c, nil
+	}
+	if err := c.Inventory.Save(folder.State); err != nil {
+		return nil, err
+	}
+	return c, r.apply(ctx, folder, c.content)
+}
+
+func (r *running) content(folder *output.Folder, result *convert.Result, cfg *config.Config, input *source.Input) (content output.Content, err error) {
 	project := result.Project
-	content := output.Content{
+	content = output.Content{
 		FirstConfig: result.FirstConfig, SecretsFolder: project.SecretsFolder,
 		VolumeRoot: cfg.VolumeRoot, DataFolders: project.DataFolders, ScratchFolders: project.ScratchFolders,
 	}
 	for _, claim := range folder.Lock.Claims {
 		content.Claims = append(content.Claims, claim.Folders...)
 	}
-	if content.Files, err = project.Render(&r.secrets, r.Pipeline.Target); err != nil {
-		return err
+	if content.Files, err = project.Render(&r.secrets, r.Pipeline.Target); err == nil && input.Remember != nil {
+		err = input.Remember(func(text string) bool { return shown(project, content.Files, text) }, &r.secrets)
 	}
-	if input.Remember != nil {
-		if err := input.Remember(func(text string) bool { return shown(project, content.Files, text) }, &r.secrets); err != nil {
-			return err
-		}
-	}
+	return content, err
+}
+
+func (r *running) apply(ctx context.Context, folder *output.Folder, content output.Content) error {
 	plan, err := folder.Plan(content, r.Force || r.Check)
 	if err != nil {
 		return err
@@ -153,7 +196,7 @@ func (r *running) write(ctx context.Context, folder *output.Folder, result *conv
 	switch {
 	case r.Diff != nil:
 		err = plan.Diff(r.Diff, &r.secrets)
-	case !r.Check:
+	case !r.Check && r.Deployer == nil:
 		outcome, err = report.Written, plan.Apply(ctx)
 		r.report.Notes = append(r.report.Notes, plan.Notes()...)
 	}

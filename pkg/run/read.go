@@ -23,6 +23,9 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 	if err != nil {
 		return in, nil, err
 	}
+	if r.Deployer != nil && cfg.FirstRun {
+		cfg.Engine = r.Deployer.Engine
+	}
 	options, l := r.options(folder.Lock), folder.Lock
 	if r.Pipeline == nil {
 		if r.Pipeline, err = r.Pipelines(options.Target, r.extensionsDir(options)); err != nil {

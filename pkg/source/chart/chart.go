@@ -13,12 +13,10 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmcli "helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/cli/values"
-	"helm.sh/helm/v3/pkg/engine"
 
 	"dekube/pkg/manifest"
 	"dekube/pkg/source"
 	"dekube/pkg/source/files"
-	"dekube/pkg/source/generated"
 )
 
 // DefaultKubeVersion is the release of Kubernetes whose types dekube is built with. The SDK's own
@@ -36,6 +34,7 @@ type Source struct {
 	KubeVersion string
 	APIVersions []string
 
+	IsUpgrade                      bool
 	NoHooks, SkipTests, SkipSchema bool
 	PostRenderer                   string
 	PostRendererArgs               []string
@@ -83,46 +82,35 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := s.render(ctx, env, c, given, slices.Concat(env.Earlier, existing.Objects))
+	r, err := s.newRenderer(c, given, slices.Concat(env.Earlier, existing.Objects))
 	if err != nil {
 		return nil, withoutSecrets(err, given, existing.Objects)
 	}
-	release := &manifest.Release{Name: s.Release, Namespace: s.Namespace, ChartVersion: c.Metadata.Version}
-	for _, o := range objects {
-		o.Release = release
-		env.Origins.AddTemplate(o.File)
+	release := &manifest.Release{Name: s.Release, Namespace: s.Namespace, ChartVersion: c.Metadata.Version, Digest: r.digest}
+	own := func(objects []*manifest.Object, notes string, err error) ([]*manifest.Object, string, error) {
+		if err != nil {
+			return nil, "", withoutSecrets(err, given, existing.Objects)
+		}
+		for _, o := range objects {
+			o.Release = release
+			env.Origins.AddTemplate(o.File)
+		}
+		return objects, notes, nil
+	}
+	installed, notes, err := own(r.install(ctx, env))
+	objects := installed
+	if err == nil && s.IsUpgrade {
+		objects, notes, err = own(r.upgrade(ctx, env, installed, installed, 1))
+	}
+	if err != nil {
+		return nil, err
+	}
+	release.Notes = notes
+	release.Upgrade = func(ctx context.Context, last []*manifest.Object, revision int) ([]*manifest.Object, string, error) {
+		defer reportHelmLog(env.Report)()
+		return own(r.upgrade(ctx, env, installed, last, revision))
 	}
 	return &source.Input{Objects: slices.Concat(existing.Objects, objects), Releases: []*manifest.Release{release}, Name: s.Release, ChartVersion: c.Metadata.Version}, nil
-}
-
-func (s Source) render(ctx context.Context, env source.Env, c *helmchart.Chart, given chartutil.Values, existing []*manifest.Object) ([]*manifest.Object, error) {
-	capabilities, err := s.capabilities(c)
-	if err != nil {
-		return nil, err
-	}
-	if err := chartutil.ProcessDependenciesWithMerge(c, given); err != nil {
-		return nil, valuesError(err)
-	}
-	dropRepeatedLibraries(c)
-	release := chartutil.ReleaseOptions{Name: s.Release, Namespace: s.Namespace, Revision: 1, IsInstall: true}
-	var documents []document
-	err = generated.Replay(env, generated.Release{Name: s.Release, Namespace: s.Namespace, Chart: c}, func() ([]*manifest.Object, error) {
-		// Templates can change their values, so each rendering gets its own.
-		top, err := chartutil.ToRenderValuesWithSchemaValidation(c, copyValues(given), release, capabilities, s.SkipSchema)
-		if err != nil {
-			return nil, valuesError(err)
-		}
-		rendered, err := engine.RenderWithClientProvider(c, top, lookup{objects: existing})
-		if err != nil {
-			return nil, templateError(err)
-		}
-		documents, err = s.decode(rendered)
-		return objectsOf(documents), err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return s.finish(ctx, env, documents)
 }
 
 func (s Source) capabilities(c *helmchart.Chart) (*chartutil.Capabilities, error) {

@@ -15,8 +15,8 @@ import (
 	"dekube/pkg/source/chart"
 )
 
-// stateEntry holds the --set values that may be passwords, by release.
-const stateEntry = "set-values"
+// StateEntry holds the --set values that may be passwords, by release.
+const StateEntry = "set-values"
 
 const setFile = "set-file"
 
@@ -52,7 +52,7 @@ func newAssignments(s Source, env source.Env, in *source.Input) (*assignments, e
 			}
 		}
 	}
-	_, err := env.State.Get(stateEntry, &a.private)
+	_, err := env.State.Get(StateEntry, &a.private)
 	return a, err
 }
 
@@ -127,7 +127,7 @@ func (a *assignments) remember(shown func(string) bool, secrets *redact.Index) e
 		store(l.Set, release, public)
 		store(a.private, release, private)
 	}
-	return a.env.State.Put(stateEntry, a.private)
+	return a.env.State.Put(StateEntry, a.private)
 }
 
 func store(byRelease map[string][]lock.Assignment, release string, list []lock.Assignment) {

@@ -32,6 +32,8 @@ type Source struct {
 	Set values.Options
 	// Login holds what reaches a chart's repository, and is never remembered.
 	Login chart.Location
+	// IsUpgrade renders charts as for an upgrade. It is not remembered.
+	IsUpgrade bool
 }
 
 // ErrNoInput means that a run was given no input, and that the project has none that can be read again.
@@ -149,7 +151,7 @@ func (r *reading) chart(e config.Source) chart.Source {
 		}
 	}
 	return chart.Source{
-		Location: at, Release: e.Release, Namespace: e.Namespace, Values: values.Options{ValueFiles: e.Values}, SetFor: r.sets.apply,
+		Location: at, Release: e.Release, Namespace: e.Namespace, Values: values.Options{ValueFiles: e.Values}, SetFor: r.sets.apply, IsUpgrade: r.IsUpgrade,
 		KubeVersion: e.KubeVersion, APIVersions: e.APIVersions, NoHooks: e.NoHooks, SkipTests: e.SkipTests, SkipSchema: e.SkipSchema,
 		PostRenderer: e.PostRenderer, PostRendererArgs: e.PostRendererArgs, Manifests: e.Manifests,
 	}
