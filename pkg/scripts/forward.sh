@@ -162,6 +162,7 @@ pid= listening= doubts=0
 while read -r event <&3; do
 	case $event in
 	tick) [ -z "$pid" ] || $bb kill -0 "$pid" || exit 1 ;;
+	Proxy*stopped*) ;;
 	changed)
 		render >$dir/new
 		listeners=$($bb sed -n 's/^# Port //p' $dir/new | $bb xargs)

@@ -3,7 +3,6 @@
 package lab
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -25,7 +24,7 @@ func NewHelm(t testing.TB, major int) *Helm {
 	home := filepath.Join(t.TempDir(), "helm home")
 	h := &Helm{Major: major, Plugins: filepath.Join(home, "data", "plugins"), program: "helm"}
 	if major == 3 {
-		h.program = filepath.Join(cmp.Or(os.Getenv("DEKUBE_TOOLS"), "/opt/dekube-tools"), "helm3", "bin", "helm")
+		h.program = Tool("helm3", "helm")
 	}
 	h.env = []string{
 		"HELM_CACHE_HOME=" + filepath.Join(home, "cache"),

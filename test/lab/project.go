@@ -3,8 +3,10 @@
 package lab
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -16,13 +18,15 @@ type Project struct {
 	Engine *Engine
 	Name   string // unique, so that tests share an engine
 	File   string
+	// Program is the Compose to run: the one on PATH, unless a test sets another.
+	Program string
 }
 
 // Project returns the project whose compose.yml is in dir, and takes it down at the test's cleanup.
 // A failed test gets the state and logs of its containers first.
 func (e *Engine) Project(t testing.TB, dir string) *Project {
 	t.Helper()
-	p := &Project{Engine: e, Name: "lab-" + strings.ToLower(rand.Text()[:8]), File: filepath.Join(dir, "compose.yml")}
+	p := &Project{Engine: e, Name: "lab-" + strings.ToLower(rand.Text()[:8]), File: filepath.Join(dir, "compose.yml"), Program: "docker-compose"}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(p.Compose("ps", "--all").Run(t).Output(), p.Compose("logs", "--tail", "30").Run(t).Output())
@@ -32,9 +36,14 @@ func (e *Engine) Project(t testing.TB, dir string) *Project {
 	return p
 }
 
+// Tool returns the path of a program that scripts/install-tools keeps off PATH, in a folder of its own.
+func Tool(folder, name string) string {
+	return filepath.Join(cmp.Or(os.Getenv("DEKUBE_TOOLS"), "/opt/dekube-tools"), folder, "bin", name)
+}
+
 // Compose returns a Compose command for this project.
 func (p *Project) Compose(args ...string) Command {
-	base := []string{"docker-compose", "--project-name", p.Name, "--file", p.File}
+	base := []string{p.Program, "--project-name", p.Name, "--file", p.File}
 	return Program(append(base, args...)...).With(p.Engine.Env()...)
 }
 

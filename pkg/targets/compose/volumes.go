@@ -196,7 +196,9 @@ func (s *storage) mount(c *kube.Container, service *model.Service, m kube.Mount)
 		mount.Source = strings.TrimSuffix(at.source, "/") + "/" + inner
 	default:
 		mount.SubPath = inner
-		s.checkSubPath(c, at, inner)
+		if m.Volume.EmptyDir == nil {
+			s.checkSubPath(c, at, inner)
+		}
 	}
 	if m.Volume.HostPath != nil && at.fixed && m.Propagation != nil {
 		mount.Option = propagations[*m.Propagation]
@@ -225,12 +227,14 @@ func (s *storage) makeFolder(c *kube.Container, at store, inner string) {
 var subPathOfVolume = report.Code{
 	ID: "subpath-of-named-volume", Severity: report.Warning,
 	Title:  "A claim in a named volume is mounted by subPath, which needs Docker Engine 26 or later",
-	Remedy: "On an older engine, give the claim a host_path under volumes in dekube.yaml.",
+	Remedy: "Set engine: 26 in dekube.yaml or, on an older engine, give the claim a host_path under volumes.",
 }
 
 // checkSubPath stops the pod on an engine that would silently mount the whole of a named volume.
 func (s *storage) checkSubPath(c *kube.Container, at store, inner string) {
-	s.Warn(subPathOfVolume, "volumes["+at.name+"]", "")
+	if !s.mountsSubPaths() {
+		s.Warn(subPathOfVolume, "volumes["+at.name+"]", "")
+	}
 	if s.written[at] { // A helper could not mount a folder that is not there yet.
 		return
 	}

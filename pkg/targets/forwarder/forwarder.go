@@ -88,7 +88,6 @@ func (f Forwarder) Add(b *container.Builder, want string) (string, *model.Servic
 		return slices.ContainsFunc(p.Probes, func(probe Probe) bool { return probe.Request != nil })
 	}) {
 		b.Tool(service, "probe")
-		service.DependsOn = nil // The script waits for the tools, so that the pods need not wait for both in turn.
 	}
 	return name, service
 }

@@ -2,6 +2,7 @@ package network
 
 import (
 	"cmp"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -57,7 +58,9 @@ func (f *forwarders) toReadyPods(s *kube.Service) {
 	for _, pod := range s.Backends {
 		// `docker compose up web` then starts what leads to the pod, too.
 		f.Project.Services[pod.Service].After(name, model.Started)
+		maps.Copy(f.Project.Services[pod.Service].DependsOn, service.DependsOn)
 	}
+	service.DependsOn = nil // Its script waits for the tools, so that the pods wait for both at once.
 }
 
 // probes lists those of a pod's readiness and startup probes that can be run from outside it.
