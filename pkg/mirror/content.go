@@ -12,8 +12,8 @@ import (
 // A copy repeats its source's content, but not its local part: the fields that the cluster has given to
 // that one object. An update of a copy leaves the copy's own local part alone.
 
-// localMetadata are the fields of a copy's metadata that an update sends back.
-var localMetadata = []string{"uid", "resourceVersion", "ownerReferences", "finalizers"}
+// localMetadata are the fields of a copy's metadata that an update sends back, besides its UID and version.
+var localMetadata = []string{"ownerReferences", "finalizers"}
 
 // localAnnotations are prefixes of the keys that Kubernetes' own controllers write.
 var localAnnotations = []string{

@@ -62,7 +62,10 @@ func isHeadless(object map[string]any) bool {
 }
 
 // Replacement returns the update that gives the copy a rendering's content.
-func (c *Copy) Replacement(rendering map[string]any) map[string]any { return fill(rendering, c.local) }
+func (c *Copy) Replacement(rendering map[string]any) map[string]any {
+	identity := map[string]any{"metadata": map[string]any{"uid": string(c.UID), "resourceVersion": c.Version}}
+	return fill(rendering, fill(c.local, identity))
+}
 
 // fill adds what an object lacks.
 func fill(object, from map[string]any) map[string]any {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"dekube/pkg/kubeapi"
@@ -76,15 +77,15 @@ func (c *Client) Get(ctx context.Context, at mirror.Ref) (*unstructured.Unstruct
 // Create returns the object as it was stored, or with dryRun as it would be.
 func (c *Client) Create(ctx context.Context, at mirror.Ref, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
 	at.Name = ""
-	return c.write(ctx, c.request("POST", at), content, dryRun)
+	return c.write(ctx, c.request("POST", at), at.Kind, content, dryRun)
 }
 
 // Update replaces an object, if it still has the content's resource version.
 func (c *Client) Update(ctx context.Context, at mirror.Ref, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
-	return c.write(ctx, c.request("PUT", at), content, dryRun)
+	return c.write(ctx, c.request("PUT", at), at.Kind, content, dryRun)
 }
 
-func (c *Client) write(ctx context.Context, r *rest.Request, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
+func (c *Client) write(ctx context.Context, r *rest.Request, kind mirror.Kind, content map[string]any, dryRun bool) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
 		return nil, err
@@ -95,7 +96,30 @@ func (c *Client) write(ctx context.Context, r *rest.Request, content map[string]
 	if c.Config.WarningHandler != nil {
 		r = r.WarningHandler(maskedWarnings{c.Config.WarningHandler, content})
 	}
-	return object(send(ctx, r.Param("fieldManager", mirror.Manager).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body)))
+	if kind.Plain() {
+		r = r.SetHeader("Accept", runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON)
+	}
+	answer, err := send(ctx, r.Param("fieldManager", mirror.Manager).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body))
+	if err != nil || json.Valid(answer) {
+		return object(answer, err)
+	}
+	return fromProtobuf(answer)
+}
+
+// fromProtobuf reads the form in which the API server answers most cheaply.
+func fromProtobuf(answer []byte) (*unstructured.Unstructured, error) {
+	typed, _, err := scheme.Codecs.UniversalDeserializer().Decode(answer, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	if metadata, ok := typed.(metav1.Object); ok {
+		// Of each writer, only the name is read.
+		for i := range metadata.GetManagedFields() {
+			metadata.GetManagedFields()[i].FieldsV1 = nil
+		}
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	return &unstructured.Unstructured{Object: fields}, err
 }
 
 // maskedWarnings hides a Secret's values in the warnings about its write, since an admission policy may quote them.
