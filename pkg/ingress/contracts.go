@@ -68,6 +68,12 @@ type Rewriter interface {
 	Rewrite(ctx *Input, ingress *Ingress) ([]*Route, error)
 }
 
+// Finisher is a Rewriter whose controller lets one Ingress change the paths of others.
+type Finisher interface {
+	// Finish may edit the Routes of all the Ingresses that the rewriter has taken. It returns further routes.
+	Finish(ctx *Input, ingresses []*Ingress) []*Route
+}
+
 // Provider serves routes with one proxy.
 type Provider interface {
 	Name() string

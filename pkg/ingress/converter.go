@@ -52,10 +52,11 @@ func Read(ctx *Input, objects []*manifest.Object, rewriters []Rewriter) (all []*
 			}
 		}
 	}
+	taken := make([][]*Ingress, len(rewriters))
 	for _, in := range ingresses {
 		in.Class = classes.of(ctx, in)
 		addSpecRoutes(ctx, in)
-		routes, err := rewrite(ctx, rewriters, in)
+		routes, err := rewrite(ctx, rewriters, in, taken)
 		if err != nil {
 			return nil, err
 		}
@@ -66,18 +67,25 @@ func Read(ctx *Input, objects []*manifest.Object, rewriters []Rewriter) (all []*
 			}
 		}
 		reportUntaken(ctx, in, routes)
-		all = append(all, routes...)
+		in.Routes, all = routes, append(all, routes...)
+	}
+	for i, rewriter := range rewriters {
+		if finisher, ok := rewriter.(Finisher); ok {
+			all = append(all, finisher.Finish(ctx, taken[i])...)
+		}
 	}
 	return all, nil
 }
 
-func rewrite(ctx *Input, rewriters []Rewriter, in *Ingress) ([]*Route, error) {
-	for _, rewriter := range rewriters {
+// rewrite adds the Ingress to those that its rewriter has taken.
+func rewrite(ctx *Input, rewriters []Rewriter, in *Ingress, taken [][]*Ingress) ([]*Route, error) {
+	for i, rewriter := range rewriters {
 		matches, err := rewriter.Match(ctx, in)
 		if err != nil {
 			return nil, err
 		}
 		if matches {
+			taken[i] = append(taken[i], in)
 			return rewriter.Rewrite(ctx, in)
 		}
 	}

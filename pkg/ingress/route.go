@@ -52,6 +52,9 @@ type Route struct {
 	StripPrefix                     string
 	Rewrites                        []Rewrite
 	RequestHeaders, ResponseHeaders HeaderEdits
+	// ClientHeaders tells the upstream of the client as ingress-nginx does, in X-Real-IP, X-Scheme and
+	// the like. The client's own values of those headers are dropped. RequestHeaders apply afterwards.
+	ClientHeaders bool
 	// ExtraDirectives are raw lines for Caddy. Only an extension may supply them.
 	ExtraDirectives []string
 

@@ -15,7 +15,7 @@ type request struct {
 	body    string
 	status  int
 	// want has words of the answer's body, as in "from=a", and headers, as in "Location: /x".
-	// A header with no value must be absent.
+	// A header with no value must be absent, and so must a word that follows "without ".
 	want []string
 }
 
@@ -79,6 +79,17 @@ var nginxRequests = []request{
 	get("http://nginx.example/strip", 200, "uri=/"),
 	get("http://nginx.example/STRIP/x/y?q=1", 200, "uri=/x/y?q=1"),
 	get("http://nginx.example/strip/a%3Fb%2541", 200, "uri=/a%3Fb%2541"),
+	get("http://nginx.example//strip//x///y", 200, "uri=/x/y"),
+	get("http://nginx.example/DOCS/v1", 200, "from=b"),
+	get("http://nginx.example/Exactly", 200, "from=b"),
+	get("http://nginx.example/SSO", 403),
+	get("http://plain.nginx.example/UI/", 404),
+	get("http://plain.nginx.example/ui?q=1", 301, "Location: http://plain.nginx.example/ui/?q=1"),
+	get("http://plain.nginx.example/both", 200, "from=b"),
+	get("http://plain.nginx.example//ui//x", 200, "from=a"),
+	get("http://plain.nginx.example/ui/", 200, "port=80", "scheme=http", "proxy=", "id=mine", "auth=token", "without client=192.0.2.1", "without client=").
+		with("X-Real-IP: 192.0.2.1", "X-Forwarded-Port: 1", "X-Scheme: https", "Proxy: elsewhere", "X-Request-ID: mine", "Authorization: token"),
+	get("http://plain.nginx.example/ui/numbered", 200, "without id="),
 	get("http://nginx.example/stripped", 200, "uri=/stripped"),
 	get("http://nginx.example/item/42?q=1", 200, "uri=/show?id=42&q=1"),
 	get("http://nginx.example/item/4242", 200, "uri=/item/4242"),
@@ -98,7 +109,7 @@ var nginxRequests = []request{
 	get("http://nginx.example/size", 200),
 	get("http://nginx.example/auth", 401, `Www-Authenticate: Basic realm="Staff only"`),
 	get("http://nginx.example/auth", 401).with(login("ann", "wrong")),
-	get("http://nginx.example/auth", 200).with(login("ann", password)),
+	get("http://nginx.example/auth", 200, "auth=").with(login("ann", password)),
 	get("http://nginx.example/auth", 200).with(login("import", password)),
 	get("http://nginx.example/md5", 403).with(login("ann", password)),
 	get("http://nginx.example/allowed", 200),
@@ -108,7 +119,7 @@ var nginxRequests = []request{
 	get("http://nginx.example/snippet", 403),
 	get("http://nginx.example/excused", 200),
 	get("http://tls.nginx.example/x?q=1", 308, "Location: https://tls.nginx.example/x?q=1"),
-	get("https://tls.nginx.example/", 200, "from=a"),
+	get("https://tls.nginx.example/", 200, "from=a", "port=443", "scheme=https"),
 	get("http://alias.example/", 200, "from=a"),
 }
 

@@ -135,7 +135,11 @@ func try(engine *lab.Engine, r request) error {
 	}
 	for _, want := range r.want {
 		name, value, _ := strings.Cut(want, ":")
+		unwanted, negated := strings.CutPrefix(want, "without ")
 		switch got := strings.Join(response.Header.Values(name), ", "); {
+		case negated && strings.Contains(" "+body, " "+unwanted+" "):
+			return fmt.Errorf("%s: the answer has %q: %s", r.line, unwanted, body)
+		case negated:
 		case want[0] >= 'a' && !strings.Contains(" "+body, " "+want+" "):
 			return fmt.Errorf("%s: the answer lacks %q: %s", r.line, want, body)
 		case want[0] < 'a' && got != strings.TrimPrefix(value, " "):

@@ -15,6 +15,8 @@ import (
 // underTraefik gives the answers that docs/swarm.md lists as different.
 var underTraefik = []request{
 	get("http://nginx.example/item/42?q=1", 200, "uri=/show?q=1"),
+	get("http://plain.nginx.example/ui/numbered", 200, "id="),
+	get("http://plain.nginx.example/ui?q=1", 301, "Location: /ui/?q=1"),
 	get("http://nginx.example/wrong-ca", 500),
 	get("OPTIONS http://nginx.example/cors", 200, "Access-Control-Allow-Origin: https://app.example"),
 	get("http://nginx.example/md5", 200),

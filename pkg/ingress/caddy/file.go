@@ -23,8 +23,8 @@ type file struct {
 	shared bool
 
 	// public has the sites whose certificate comes from ACME.
-	public                              map[*sites.Site]bool
-	usesLocalCA, usesSecrets, usesHTTP2 bool
+	public                                                 map[*sites.Site]bool
+	usesLocalCA, usesSecrets, usesHTTP2, usesClientHeaders bool
 }
 
 func (f *file) fragment(all []*sites.Site) []byte {
@@ -86,7 +86,7 @@ func (f *file) sites(all []*sites.Site) string {
 			f.rules(&w, site)
 		})
 	}
-	return w.String()
+	return f.clientSnippet() + w.String()
 }
 
 // certificate settles where a site's certificate comes from, and gives what writes that.

@@ -97,6 +97,7 @@ func (r ruleWriter) handle() {
 		r.redirect(r.Redirect)
 		return
 	}
+	r.clientHeaders()
 	r.proxy()
 }
 

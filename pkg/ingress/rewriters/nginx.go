@@ -40,6 +40,12 @@ func (Nginx) Rewrite(ctx *ingress.Input, in *ingress.Ingress) ([]*ingress.Route,
 	} else {
 		r.basicAuth("basic", func(data map[string][]byte) map[string]string { return htpasswd(data["auth"]) })
 	}
+	r.each(func(route *ingress.Route) {
+		route.ClientHeaders = true
+		if _, set := route.RequestHeaders.Set["Authorization"]; route.BasicAuth != nil && !set {
+			route.RequestHeaders.Remove = append(route.RequestHeaders.Remove, "Authorization")
+		}
+	})
 	r.moreRoutes()
 	return in.Routes, nil
 }
@@ -58,7 +64,7 @@ func hasVariable(text string) bool {
 	return false
 }
 
-// paths makes regular expressions of paths, as either annotation does. They ignore case.
+// paths reads the annotations that make regular expressions of paths. Finish does that, for the whole host.
 func (r nginxReader) paths() {
 	r.use("rewrite-target", func(target string) error {
 		switch {
@@ -72,19 +78,13 @@ func (r nginxReader) paths() {
 			// A pattern that Go cannot read is reported as the route's path.
 			if rewrite, err := replaceWhole("^(?i)"+route.Path, groups(path, "$")); err == nil && route.Path != target && !route.Fallback {
 				rewrite.Query = groups(strings.TrimSuffix(query, "?"), "$")
-				route.Rewrites = append(route.Rewrites, rewrite)
+				// nginx rewrites the path that it has matched, in which slashes are merged.
+				route.Rewrites = append(route.Rewrites, ingress.Rewrite{Pattern: "//+", Replacement: "/"}, rewrite)
 			}
 		})
 		return nil
 	})
-	if !r.flag("use-regex", false) && r.text("rewrite-target") == "" {
-		return
-	}
-	r.each(func(route *ingress.Route) {
-		if route.PathType == ingress.PathBegins || strings.ContainsAny(route.Path, `\+*?()|[]{}^$`) {
-			route.Path, route.PathType = "(?i)^"+route.Path, ingress.PathRegex
-		}
-	})
+	r.flag("use-regex", false)
 }
 
 func (r nginxReader) redirects() {

@@ -83,4 +83,5 @@ func (r nginxReader) statement(directive string, args []string) (understood bool
 // proxySets has the request headers that snippets often spell out, and that the proxy sets by itself.
 var proxySets = map[string]bool{
 	"host": true, "upgrade": true, "connection": true, "x-forwarded-for": true, "x-forwarded-host": true, "x-forwarded-proto": true,
+	"x-real-ip": true, "x-forwarded-port": true, "x-forwarded-scheme": true, "x-scheme": true, "x-request-id": true,
 }

@@ -58,7 +58,7 @@ func Rewrites(route *ingress.Route) []ingress.Rewrite {
 	for _, rewrite := range route.Rewrites {
 		rewrite.Pattern = consuming(rewrite.Pattern)
 		switch {
-		case strings.HasPrefix(rewrite.Replacement, "/") && strings.HasPrefix(rewrite.Pattern, "^"):
+		case strings.HasPrefix(rewrite.Replacement, "/") && (strings.HasPrefix(rewrite.Pattern, "^") || strings.HasPrefix(rewrite.Pattern, "//")):
 			all = append(all, rewrite)
 		default:
 			all = append(all, rewrite, ingress.Rewrite{Pattern: "^([^/])", Replacement: "/${1}"})

@@ -44,6 +44,13 @@ func (r *router) middlewares() {
 	if r.Redirect != nil && r.Redirect.Pattern == "" {
 		r.redirect(r.Redirect)
 	}
+	if r.ClientHeaders {
+		// Traefik overwrites X-Real-IP and the X-Forwarded headers by itself.
+		r.headers("customRequestHeaders", ingress.HeaderEdits{
+			Set:    map[string]string{"X-Scheme": r.site.Scheme(), "X-Forwarded-Scheme": r.site.Scheme()},
+			Remove: []string{"Proxy", "X-Original-Forwarded-For", "X-Original-Forwarded-Host"},
+		})
+	}
 	r.headers("customRequestHeaders", r.RequestHeaders)
 }
 
@@ -105,6 +112,9 @@ func (r *router) redirect(redirect *ingress.Redirect) {
 	case pattern != "":
 	case location != "":
 		pattern, location = "^.*$", ingress.Literal(location)
+	case redirect.Scheme == "" && redirect.Host == "" && redirect.Port == 0:
+		// Traefik makes no redirect to the URL that a rewrite has already given the request, so this one is relative.
+		pattern, location = `^[a-z]+://[^/]*/+(.*)$`, "/${1}"
 	default:
 		pattern, location = `^[a-z]+://(([^/]*?)(?::\d+)?)(/.*)$`, sites.Location(r.site, redirect, r.published, "${2}", "${1}")+"${3}"
 	}

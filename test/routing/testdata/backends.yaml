@@ -14,7 +14,7 @@ data:
     (echo) {
     	header X-Backend own
     	header X-Hidden yes
-    	respond `from={$NAME} uri={uri} host={hostport} proto={http.request.proto} sni={http.request.tls.server_name} test={header.X-Test} other={header.X-Other} body={http.request.body} .`
+    	respond `from={$NAME} uri={uri} host={hostport} proto={http.request.proto} sni={http.request.tls.server_name} test={header.X-Test} other={header.X-Other} auth={header.Authorization} client={header.X-Real-IP} port={header.X-Forwarded-Port} scheme={header.X-Scheme} proxy={header.Proxy} id={header.X-Request-ID} body={http.request.body} .`
     }
     :8080 {
     	import echo

@@ -306,3 +306,22 @@ spec:
       http:
         paths:
           - {path: '/', pathType: Prefix, backend: {service: {name: a, port: {number: 8080}}}}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: nginx-unannotated
+spec:
+  ingressClassName: nginx
+  rules:
+    - host: "nginx.example"
+      http:
+        paths:
+          - {path: '/docs/v[0-9]', pathType: ImplementationSpecific, backend: {service: {name: b, port: {number: 8080}}}}
+          - {path: '/exact', pathType: Exact, backend: {service: {name: b, port: {number: 8080}}}}
+    - host: "plain.nginx.example"
+      http:
+        paths:
+          - {path: '/ui/', pathType: ImplementationSpecific, backend: {service: {name: a, port: {number: 8080}}}}
+          - {path: '/both/', pathType: Prefix, backend: {service: {name: a, port: {number: 8080}}}}
+          - {path: '/both', pathType: Exact, backend: {service: {name: b, port: {number: 8080}}}}
