@@ -8,9 +8,11 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"dekube/pkg/operators/operator"
 	"dekube/pkg/pki"
+	"dekube/pkg/report"
 )
 
 const (
@@ -67,22 +69,33 @@ func (c *cluster) labels() map[string]string {
 	})
 }
 
-// addServices leads every Service to the one instance, which is the primary.
+var replicaWritable = report.Code{
+	ID: "replica-service-writable", Severity: report.Warning,
+	Title:  "A Service for a Cluster's replicas leads to its primary, and so accepts writes",
+	Remedy: "No replica runs here. Test on a cluster what relies on one being read-only, or behind.",
+}
+
+// addServices leads the Services to the one instance, which is the primary. As on a cluster, those
+// for replicas have no endpoints if the Cluster asks for no replica.
 func (c *cluster) addServices() error {
+	add := func(role string, t serviceTemplate) {
+		selector := map[string]string{"cnpg.io/cluster": c.Name, "cnpg.io/instanceRole": "primary"}
+		if role == "ro" && ptr.Deref(c.spec.Instances, 1) > 1 {
+			c.Ctx.Report.Add(replicaWritable, c.Subject(), "spec.instances", "Service %s", t.Metadata.Name)
+		} else if role == "ro" {
+			selector["cnpg.io/instanceRole"] = "replica"
+		}
+		c.hosts = append(c.hosts, t.Metadata.Name)
+		c.Add(t.service(c.Resource, "postgres", c.labels(), selector))
+	}
 	managed := c.spec.Managed.Services
-	var templates []serviceTemplate
 	for _, role := range []string{"rw", "r", "ro"} {
 		if !slices.Contains(managed.DisabledDefaultServices, role) {
-			templates = append(templates, serviceTemplate{Metadata: operator.Metadata{Name: c.Name + "-" + role}})
+			add(role, serviceTemplate{Metadata: operator.Metadata{Name: c.Name + "-" + role}})
 		}
 	}
 	for _, additional := range managed.Additional {
-		templates = append(templates, additional.ServiceTemplate)
-	}
-	selector := map[string]string{"cnpg.io/cluster": c.Name, "cnpg.io/instanceRole": "primary"}
-	for _, t := range templates {
-		c.hosts = append(c.hosts, t.Metadata.Name)
-		c.Add(t.service(c.Resource, "postgres", c.labels(), selector))
+		add(additional.SelectorType, additional.ServiceTemplate)
 	}
 	return nil
 }
@@ -186,10 +199,8 @@ func (i *initDB) options() []string {
 	if len(i.Options) > 0 {
 		return i.Options
 	}
-	fallback := "C"
-	if i.Locale != "" {
-		fallback = ""
-	}
+	// The operator fills in C even beside a locale, so a locale alone does not change how rows sort.
+	const fallback = "C"
 	var options []string
 	for _, o := range [][2]string{
 		{"encoding", cmp.Or(i.Encoding, "UTF8")}, {"locale", i.Locale},

@@ -2,6 +2,7 @@ package cnpg_test
 
 import (
 	"crypto/x509"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -107,4 +108,21 @@ func TestFaults(t *testing.T) {
 		f.WantReported("resource-invalid", want)
 		Equal(t, "services", project.ServiceNames(), []string{"other"})
 	}
+}
+
+func TestServiceForReplicas(t *testing.T) {
+	f, _ := Convert(t, "", cluster(""))
+	f.WantReported("replica-service-writable", "db-ro")
+
+	f, project := Convert(t, "", Object("postgresql.cnpg.io/v1", "Cluster", "db",
+		"spec: {instances: 1, managed: {services: {additional: [{selectorType: ro, serviceTemplate: {metadata: {name: reads}}}]}}}"))
+	Equal(t, "answering", len(Answering(project, "db-ro"))+len(Answering(project, "reads")), 0)
+	Equal(t, "warnings", len(f.Reported("replica-service-writable")), 0)
+}
+
+func TestCollationIsCBesideALocale(t *testing.T) {
+	_, project := Convert(t, "", cluster("bootstrap: {initdb: {locale: en_US.UTF-8, localeCType: de_DE.UTF-8}}"))
+	server := project.Services["db-1"]
+	command := fmt.Sprint(server.Entrypoint, server.Command)
+	Equal(t, command, strings.Contains(command, "--locale=en_US.UTF-8 --lc-collate=C --lc-ctype=de_DE.UTF-8"), true)
 }

@@ -1,6 +1,8 @@
 package keycloak_test
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,6 +32,7 @@ func TestServer(t *testing.T) {
 		"KC_DB": "postgres", "KC_DB_URL_HOST": "db-rw", "KC_DB_URL_PORT": "5432", "KC_DB_USERNAME": "sso-user", "KC_DB_PASSWORD": "database-password",
 		"KC_HTTP_ENABLED": "true", "KC_HOSTNAME": "http://sso.localhost", "KC_HOSTNAME_STRICT": "false", "KC_PROXY_HEADERS": "xforwarded",
 		"KC_FEATURES": "docker,scripts", "KC_SPI_THEME_DEFAULT": "shop", "KC_HEALTH_ENABLED": "true", "CLIENT": "database-password",
+		"KCKEY_SPI_THEME_DEFAULT": "spi-theme.default", "KCKEY_DB": "db",
 		"KC_BOOTSTRAP_ADMIN_USERNAME": "temp-admin", "KC_BOOTSTRAP_ADMIN_PASSWORD": admin,
 	})
 	Equal(t, "command", []string(server.Command), []string{"start", "--import-realm"})
@@ -63,5 +66,20 @@ func TestOwnDatabaseIsInAClaim(t *testing.T) {
 	for spec, want := range map[string]string{"": "./data/sso-data", "db: {vendor: dev-file}": "./data/sso-data", "db: {vendor: postgres}": ""} {
 		_, project := Convert(t, "", resource("Keycloak", "sso", spec))
 		Equal(t, spec, Mounts(project.Services["sso"])["/opt/keycloak/data/h2"], want)
+	}
+}
+
+func TestMemoryLimitAndProbe(t *testing.T) {
+	for spec, want := range map[string][]string{
+		"":                                   {"mem_limit: 2g", "9000", "/health/ready"},
+		"resources: {limits: {cpu: 1}}":      {"mem_limit: 2g"},
+		"resources: {limits: {memory: 1Gi}}": {"mem_limit: 1g"},
+		`additionalOptions: [{name: http-management-health-enabled, value: "false"}, {name: http-relative-path, value: /auth}]`: {"8080", "/auth/health/ready"},
+	} {
+		f, project := Convert(t, "", resource("Keycloak", "sso", spec))
+		got := fmt.Sprint(regexp.MustCompile(`mem_limit: \S+`).FindString(f.Read("compose.yml")), project.Services["sso"].HealthCheck.Test)
+		for _, text := range want {
+			Equal(t, text+" in "+got, strings.Contains(got, text), true)
+		}
 	}
 }

@@ -159,14 +159,24 @@ func (s *serverSpec) variables(placeholders, template []corev1.EnvVar) []corev1.
 	}
 	options := s.options()
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		variables = append(variables, options[name].variable("KC_"+strings.ToUpper(strings.Map(func(r rune) rune {
-			if isAlphanumeric(r) {
-				return r
-			}
-			return '_'
-		}, name))))
+		variables = append(variables, options[name].variable("KC_"+variableName(name)))
+	}
+	// A variable's name loses an option's dots and case, which Keycloak restores from these.
+	for _, option := range s.AdditionalOptions {
+		if option.Name != "health-enabled" && option.Name != "cache" {
+			variables = append(variables, corev1.EnvVar{Name: "KCKEY_" + variableName(option.Name), Value: option.Name})
+		}
 	}
 	return append(variables, template...)
+}
+
+func variableName(option string) string {
+	return strings.ToUpper(strings.Map(func(r rune) rune {
+		if isAlphanumeric(r) {
+			return r
+		}
+		return '_'
+	}, option))
 }
 
 // ports gives the ports that the server listens on.

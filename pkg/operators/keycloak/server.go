@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -70,9 +71,7 @@ func (s *server) addStatefulSet(realms *realms) {
 	if ptr.Deref(s.spec.StartOptimized, s.spec.Image != "") && !slices.Contains(main.Args, "--optimized") {
 		main.Args = append(main.Args, "--optimized")
 	}
-	if len(s.spec.Resources.Limits)+len(s.spec.Resources.Requests) > 0 {
-		main.Resources = s.spec.Resources
-	}
+	main.Resources = withMemoryLimit(s.spec.Resources)
 	main.Env = s.spec.variables(realms.placeholders, main.Env)
 	http, https, management := s.spec.ports()
 	main.Ports = append(main.Ports,
@@ -95,6 +94,19 @@ func (s *server) addStatefulSet(realms *realms) {
 	}})
 }
 
+// withMemoryLimit adds the operator's default. Keycloak sizes its heap by the limit, and without one
+// would take most of the machine's memory.
+func withMemoryLimit(resources corev1.ResourceRequirements) corev1.ResourceRequirements {
+	limit := resource.MustParse("2Gi")
+	if request := resources.Requests.Memory(); request.Cmp(limit) > 0 {
+		limit = *request
+	}
+	limits := corev1.ResourceList{corev1.ResourceMemory: limit}
+	maps.Copy(limits, resources.Limits)
+	resources.Limits = limits
+	return resources
+}
+
 // keepOwnDatabase gives the built-in database a claim. In a cluster it lasts as long as the pod, but
 // here every `down` removes the container.
 func (s *server) keepOwnDatabase(pod *corev1.PodSpec) {
@@ -114,13 +126,16 @@ func (s *server) keepOwnDatabase(pod *corev1.PodSpec) {
 
 func (s *server) probe() *corev1.Probe {
 	options := s.spec.options()
-	_, https, management := s.spec.ports()
+	http, https, port := s.spec.ports()
 	// With TLS, the management port speaks it too. The main port opens once the server has started.
 	if s.spec.HTTP.TLSSecret != "" {
 		return operator.Probe(corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(https)}})
 	}
 	root := cmp.Or(options["http-management-relative-path"].Value, options["http-relative-path"].Value)
-	return operator.Probe(corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path.Join("/", root, "health/ready"), Port: intstr.FromInt32(management)}})
+	if strings.EqualFold(options["http-management-health-enabled"].Value, "false") || strings.EqualFold(options["legacy-observability-interface"].Value, "true") {
+		port, root = http, options["http-relative-path"].Value
+	}
+	return operator.Probe(corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path.Join("/", root, "health/ready"), Port: intstr.FromInt32(port)}})
 }
 
 func (s *server) mountCertificates(pod *corev1.PodSpec) {
