@@ -46,10 +46,13 @@ func decodeAny(data []byte, file string, line int) ([]*Object, error) {
 	var list struct {
 		Items []json.RawMessage `json:"items"`
 	}
-	if !strings.HasSuffix(o.Kind, "List") || o.Name != "" {
+	if !strings.HasSuffix(o.Kind, "List") {
 		return []*Object{o}, nil
 	}
-	if err := o.Decode(&list); err != nil {
+	// A custom kind may end in List too. As in kubectl, the items tell a list from it.
+	if err := o.Decode(&list); o.Name != "" && o.Kind != "List" && (err != nil || list.Items == nil) {
+		return []*Object{o}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	if len(list.Items) > MaxObjects {

@@ -123,6 +123,6 @@ func (s Source) capabilities(c *helmchart.Chart) (*chartutil.Capabilities, error
 	}
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = *version
-	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, s.APIVersions)
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, servedKinds(version), s.APIVersions)
 	return capabilities, nil
 }
