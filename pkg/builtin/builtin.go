@@ -11,9 +11,11 @@ import (
 	"dekube/pkg/ingress/traefik"
 	"dekube/pkg/operators/certmanager"
 	"dekube/pkg/operators/cnpg"
+	"dekube/pkg/operators/externalsecrets"
 	"dekube/pkg/operators/keycloak"
 	"dekube/pkg/operators/operator"
 	"dekube/pkg/operators/prometheus"
+	"dekube/pkg/operators/rollouts"
 	"dekube/pkg/operators/trustmanager"
 	"dekube/pkg/plugin"
 	"dekube/pkg/targets"
@@ -47,7 +49,9 @@ func pipeline(target targets.Target, proxy ingress.Provider, transforms ...plugi
 	return &convert.Pipeline{
 		Target: target, Ingress: proxy, Transforms: transforms,
 		// Keycloak's Ingress may ask for a certificate, and a trust bundle for the CA of a database.
-		Operators: []operator.Operator{keycloak.New(), certmanager.New(time.Now), cnpg.New(time.Now), trustmanager.New(), prometheus.New()},
+		Operators: []operator.Operator{
+			rollouts.New(), keycloak.New(), certmanager.New(time.Now), cnpg.New(time.Now), trustmanager.New(), prometheus.New(), externalsecrets.New(),
+		},
 		Rewriters: rewriters.All(),
 	}
 }

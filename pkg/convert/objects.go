@@ -24,6 +24,9 @@ func (c *conversion) mirror(sources []*manifest.Object) error {
 		return nil
 	}
 	defer c.indexSecrets()
+	if err := edit.FillStubs(c.Objects); err != nil {
+		return err
+	}
 	return edit.Mirror(c.Objects, sources, c.Report)
 }
 
@@ -49,6 +52,7 @@ func (c *conversion) runOperators() error {
 			return err
 		}
 	}
+	edit.ReportStubs(c.Objects, c.Report)
 	return nil
 }
 

@@ -50,6 +50,9 @@ func (r *running) read(ctx context.Context, folder *output.Folder) (in convert.I
 	if input, err = r.Source.Read(ctx, env); err != nil {
 		return in, nil, err
 	}
+	if err := r.addSupplied(ctx, env, input); err != nil {
+		return in, nil, err
+	}
 	if len(input.Objects) > manifest.MaxObjects {
 		return in, nil, fmt.Errorf("the input has more than %d objects, which is the limit", manifest.MaxObjects)
 	}

@@ -3,8 +3,6 @@
 package routing_test
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -37,7 +35,7 @@ func forTraefik(requests []request) []request {
 func TestTraefik(t *testing.T) {
 	t.Parallel()
 	engine, s := lab.Swarm(t), newSetup(t)
-	must(t, os.WriteFile(filepath.Join(s.out, "dekube.yaml"), []byte("bind_address: 0.0.0.0\n"), 0o600))
+	s.configure(t, "bind_address: 0.0.0.0\nextensions: {ingress: {allow_unprotected: [nginx-excused]}}")
 	onSwarm := []string{"--target", "swarm", "--report", "json"}
 	engine.Deploy(t, s.convert(features, onSwarm...).Must(t))
 	if public := s.read(t, "compose.yml"); strings.Contains(public, "$2a$") || strings.Contains(public, "PRIVATE KEY") {
