@@ -59,7 +59,8 @@ func (p *Pipeline) TransformOrder() []plugin.Transform {
 
 // CustomKinds lists the kinds that the pipeline converts besides Kubernetes' own.
 func (p *Pipeline) CustomKinds() []string {
-	return slices.Concat(kindsOf(p.Extensions.Converters), kindsOf(p.Operators), kindsOf(p.Rewriters), gateway.Kinds)
+	exported := slices.DeleteFunc(slices.Clone(p.Operators), operator.Operator.IsUnexported)
+	return slices.Concat(kindsOf(p.Extensions.Converters), kindsOf(exported), kindsOf(p.Rewriters), gateway.Kinds)
 }
 
 func (c *conversion) checkPlugins() error {

@@ -35,7 +35,7 @@ var valuesNeeded = report.Code{
 
 // New returns the stand-in.
 func New() operator.Operator {
-	return operator.New("external-secrets", reconcile, externalKind, sealedKind, "SecretStore.external-secrets.io", "ClusterSecretStore.external-secrets.io")
+	return operator.New("external-secrets", reconcile, externalKind, sealedKind, "SecretStore.external-secrets.io", "ClusterSecretStore.external-secrets.io").Unexported()
 }
 
 // needed is a Secret that a resource would make.

@@ -2,9 +2,11 @@ package externalsecrets_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	. "dekube/internal/converttest"
+	"dekube/pkg/builtin"
 	"dekube/pkg/operators/externalsecrets"
 )
 
@@ -38,4 +40,9 @@ func TestSuppliedSecretIsUsedAndStaysPrivate(t *testing.T) {
 	Equal(t, "the password", Environment(f.Convert(input...).Services["web"])["password"], "for-local-use")
 	Equal(t, "warnings", len(f.Reported("secret-values-needed")), 0)
 	f.WantHidden("for-local-use")
+}
+
+func TestExportsAskForNoStore(t *testing.T) {
+	kinds := strings.Join(builtin.Compose().CustomKinds(), " ")
+	Equal(t, kinds, strings.Contains(kinds, "Secret") || !strings.Contains(kinds, "Certificate"), false)
 }

@@ -33,12 +33,23 @@ type Operator struct {
 	kinds []string
 	// Reconcile is called once, even without resources.
 	Reconcile func(ctx *Input, resources []*manifest.Object) error
+	// unexported is set if an export has no use for the resources.
+	unexported bool
 }
 
 // New makes the stand-in for some kinds, given as manifest.Object.Is reads them.
 func New(name string, reconcile func(*Input, []*manifest.Object) error, kinds ...string) Operator {
-	return Operator{name, kinds, reconcile}
+	return Operator{name: name, kinds: kinds, Reconcile: reconcile}
 }
+
+// Unexported keeps the resources out of exports, which take what the real operator has made of them.
+func (o Operator) Unexported() Operator {
+	o.unexported = true
+	return o
+}
+
+// IsUnexported tells whether Unexported was called.
+func (o Operator) IsUnexported() bool { return o.unexported }
 
 // Name is its key under extensions in dekube.yaml.
 func (o Operator) Name() string { return o.name }

@@ -22,7 +22,7 @@ const (
 
 // New returns the stand-in.
 func New() operator.Operator {
-	return operator.New("argo-rollouts", reconcile, rolloutKind, "AnalysisTemplate.argoproj.io", "ClusterAnalysisTemplate.argoproj.io")
+	return operator.New("argo-rollouts", reconcile, rolloutKind, "AnalysisTemplate.argoproj.io", "ClusterAnalysisTemplate.argoproj.io").Unexported()
 }
 
 type rolloutSpec struct {
