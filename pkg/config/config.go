@@ -40,6 +40,7 @@ type Config struct {
 	BindAddress     string       `yaml:"bind_address"`
 	Subnet          string       `yaml:"subnet"`
 	ClusterDNS      Switch       `yaml:"cluster_dns"`
+	APIServer       Switch       `yaml:"api_server"`
 	AllowHostAccess Patterns     `yaml:"allow_host_access"`
 	AllowEgress     *bool        `yaml:"allow_egress"`
 	HelperImages    HelperImages `yaml:"helper_images"`
@@ -75,11 +76,14 @@ type Replacement struct {
 
 // HelperImages names the images of the services that dekube adds.
 type HelperImages struct {
-	Busybox string `yaml:"busybox"`
-	HAProxy string `yaml:"haproxy"`
-	Caddy   string `yaml:"caddy"`
-	Traefik string `yaml:"traefik"`
-	CoreDNS string `yaml:"coredns"`
+	Busybox   string `yaml:"busybox"`
+	HAProxy   string `yaml:"haproxy"`
+	Caddy     string `yaml:"caddy"`
+	Traefik   string `yaml:"traefik"`
+	CoreDNS   string `yaml:"coredns"`
+	Etcd      string `yaml:"etcd"`
+	APIServer string `yaml:"kube_apiserver"`
+	Kubectl   string `yaml:"kubectl"`
 }
 
 // IngressPorts are the ports of this machine that stand for the proxy's 80 and 443.
@@ -114,13 +118,17 @@ func Default() *Config {
 		Layout:          Layout{VolumeRoot: "./data", SecretsRoot: "./secrets", ComposeFile: "compose.yml"},
 		InferNamespaces: true,
 		ClusterDNS:      Auto,
+		APIServer:       Auto,
 		BindAddress:     "127.0.0.1",
 		HelperImages: HelperImages{
-			Busybox: "busybox:1.37-musl",
-			HAProxy: "haproxy:3.2-alpine",
-			Caddy:   "caddy:2-alpine",
-			Traefik: "traefik:v3",
-			CoreDNS: "coredns/coredns:1.12.1",
+			Busybox:   "busybox:1.37-musl",
+			HAProxy:   "haproxy:3.2-alpine",
+			Caddy:     "caddy:2-alpine",
+			Traefik:   "traefik:v3",
+			CoreDNS:   "coredns/coredns:1.12.1",
+			Etcd:      "registry.k8s.io/etcd:3.6.4-0",
+			APIServer: "registry.k8s.io/kube-apiserver:v1.34.1",
+			Kubectl:   "registry.k8s.io/kubectl:v1.34.1",
 		},
 		FirstRun: true,
 		File:     FileName,

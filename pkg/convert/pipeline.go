@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"dekube/pkg/config"
+	"dekube/pkg/credentials"
 	"dekube/pkg/ingress"
 	"dekube/pkg/ingress/gateway"
 	"dekube/pkg/isolate"
@@ -19,6 +21,7 @@ import (
 	"dekube/pkg/operators/operator"
 	"dekube/pkg/override"
 	"dekube/pkg/passwords"
+	"dekube/pkg/pki"
 	"dekube/pkg/plan"
 	"dekube/pkg/plugin"
 	"dekube/pkg/redact"
@@ -80,6 +83,7 @@ type conversion struct {
 	replacements config.Replacements
 	plan         *plan.Plan
 	finish       targets.Finish
+	issuer       *credentials.Issuer
 	revisions    *revision.Revisions
 	// claimed lists the kinds that extensions convert. taken has the objects that some step has read.
 	claimed []string
@@ -93,7 +97,8 @@ func (p *Pipeline) Run(in Input) (_ *Result, err error) {
 	project := model.NewProject(in.Config.Name, in.Config.ComposeFile)
 	c := &conversion{
 		Pipeline: p, Input: in, taken: map[*manifest.Object]bool{}, indexed: map[*manifest.Object]bool{},
-		draft: &plugin.Draft{Project: project, Objects: in.Objects, Config: in.Config, Report: in.Report, Secrets: in.Secrets},
+		issuer: &credentials.Issuer{Store: pki.Store{State: in.State, Now: time.Now()}, Secrets: in.Secrets},
+		draft:  &plugin.Draft{Project: project, Objects: in.Objects, Config: in.Config, Report: in.Report, Secrets: in.Secrets},
 	}
 	for _, stage := range []func() error{
 		c.checkPlugins, c.editObjects, c.noteInput, c.runExtensions, c.runOperators,
@@ -119,7 +124,7 @@ func (c *conversion) makePlan() (err error) {
 	addresses := plan.NewAddresses(c.Config, c.Lock, c.Target.OneHost(), c.Report)
 	cluster, err := kube.Build(kube.Input{
 		Objects: c.Objects, Workloads: c.take(kube.WorkloadKinds...), Config: c.Config, Replacements: c.replacements,
-		Report: c.Report, Node: addresses, Taken: c.draft.Project.TakenNames(), Lock: c.Lock,
+		Report: c.Report, Node: addresses, Issuer: c.issuer, Taken: c.draft.Project.TakenNames(), Lock: c.Lock,
 	})
 	if err != nil {
 		return err
@@ -150,7 +155,9 @@ func (c *conversion) buildProject() (err error) {
 	for _, service := range override.Given(c.Config) {
 		project.ReservePorts(service.Ports...)
 	}
-	c.finish, err = c.Target.Build(&targets.Input{Plan: c.plan, Project: project, Config: c.Config, Report: c.Report, Secrets: c.Secrets})
+	c.finish, err = c.Target.Build(&targets.Input{
+		Plan: c.plan, Project: project, Config: c.Config, Report: c.Report, Secrets: c.Secrets, Objects: c.Objects, Issuer: c.issuer,
+	})
 	// Linux refuses a hostname of over 63 characters.
 	for name, service := range project.Services {
 		if len(name) > kube.MaxLabel && service.Hostname == "" && service.NetworkMode == "" {

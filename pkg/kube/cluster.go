@@ -29,6 +29,8 @@ type Cluster struct {
 	ClusterOnly config.Patterns
 	// Names holds the service names that are taken.
 	Names Names
+	// API is the API server, if there is one.
+	API *API
 
 	services map[objectKey]*Service
 }
@@ -41,6 +43,8 @@ type Node interface {
 	PodIP(pod *Pod) (string, error)
 	// HostIP is the value of status.hostIP.
 	HostIP(pod *Pod) string
+	// APIServer gives an address for the API server, or none if there cannot be one.
+	APIServer() (string, error)
 }
 
 // Input is what a Cluster is built from.
@@ -53,6 +57,7 @@ type Input struct {
 	Replacements config.Replacements
 	Report       *report.Report
 	Node         Node
+	Issuer       Issuer
 	// Taken holds the names of the services that exist already.
 	Taken Names
 	// Lock keeps each workload's main container. Without one, they are chosen anew.
@@ -79,12 +84,16 @@ var cannotStart = report.Code{
 }
 
 // startError is why the kubelet would not start a pod.
-type startError struct{ field, reason string }
+type startError struct {
+	field, reason string
+	// lacks is the kind of the object that is missing, if that is the reason.
+	lacks string
+}
 
 func (e *startError) Error() string { return e.reason }
 
 func cannot(field, format string, args ...any) error {
-	return &startError{field, fmt.Sprintf(format, args...)}
+	return &startError{field: field, reason: fmt.Sprintf(format, args...)}
 }
 
 // builder holds what the steps of Build share.
@@ -95,14 +104,19 @@ type builder struct {
 	claims      map[objectKey]*Claim
 	links       map[string]map[string]string
 	selecting   map[label][]*corev1.Service
-	containers  int
-	expansion   int
+	accounts    map[objectKey]*Projection
+	rights      *Rights
+	// apiLinks has the variables that describe the API server, if there is one.
+	apiLinks   map[string]string
+	containers int
+	expansion  int
 }
 
 func newBuilder(in Input) *builder {
 	return &builder{
 		Input: in, cluster: &Cluster{Names: in.Taken},
 		projections: map[projectionKey]*Projection{}, claims: map[objectKey]*Claim{}, links: map[string]map[string]string{},
+		accounts: map[objectKey]*Projection{},
 	}
 }
 
@@ -127,10 +141,17 @@ func Build(in Input) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := b.chooseAPI(workloads); err != nil {
+		return nil, err
+	}
+	makers := b.secretMakers(workloads)
 	for _, w := range workloads {
 		var fault *startError
 		switch err := b.start(w); {
 		case errors.As(err, &fault):
+			if maker := makers[w.Object.Namespace]; maker != nil && maker != w && fault.lacks == "Secret" {
+				fault.reason += fmt.Sprintf("; %s may create it, but a pod gets only the Secrets that exist at conversion", maker.Object.Subject().Object())
+			}
 			b.Report.Add(cannotStart, w.Object.Subject(), w.SpecPath+"."+fault.field, "%s", fault.reason)
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", w.Object.Subject(), err)
@@ -141,7 +162,7 @@ func Build(in Input) (*Cluster, error) {
 	}
 	b.listClaims()
 	b.selectBackends()
-	b.reportAPIClients()
+	b.serveAPI()
 	return b.cluster, nil
 }
 
@@ -168,11 +189,14 @@ func (b *builder) spend(size int) error {
 // Preview works out what would run, for a step that comes before the Cluster is built. Pods get
 // names in the place of addresses, and findings are dropped.
 func Preview(in Input) (*Cluster, error) {
-	in.Workloads, in.Report, in.Node = in.Objects.Of(WorkloadKinds...), &report.Report{}, previewNode{}
+	in.Workloads, in.Report, in.Node, in.Issuer = in.Objects.Of(WorkloadKinds...), &report.Report{}, previewNode{}, previewNode{}
 	return Build(in)
 }
 
 type previewNode struct{}
 
-func (previewNode) PodIP(pod *Pod) (string, error) { return pod.Service, nil }
-func (previewNode) HostIP(pod *Pod) string         { return pod.Service }
+func (previewNode) PodIP(pod *Pod) (string, error)    { return pod.Service, nil }
+func (previewNode) HostIP(pod *Pod) string            { return pod.Service }
+func (previewNode) APIServer() (string, error)        { return "", nil }
+func (previewNode) CA() ([]byte, error)               { return nil, nil }
+func (previewNode) Token(_, _ string) ([]byte, error) { return nil, nil }

@@ -37,6 +37,9 @@ func (p *Pod) OnHostNetwork() bool { return p.Spec.HostNetwork && p.Workload.Hos
 // NeedsDNS says why aliases on containers would answer otherwise than the cluster's DNS server. It is
 // empty if they would not.
 func (c *Cluster) NeedsDNS() (reason string) {
+	if c.API != nil {
+		return "it has an API server"
+	}
 	byName := map[string]*Service{}
 	for _, s := range c.Services {
 		if s.Headless() && len(s.Backends) > 1 {

@@ -23,9 +23,11 @@ var assumedCapacity = report.Code{
 	Remedy: "Set the limit, if the value matters.",
 }
 
-// nodeCapacity stands in for the machine's, which the output must not depend on.
-var nodeCapacity = map[corev1.ResourceName]string{
-	corev1.ResourceCPU: "2", corev1.ResourceMemory: "4Gi", corev1.ResourceEphemeralStorage: "20Gi",
+// NodeCapacity stands in for the machine's, which the output must not depend on.
+func NodeCapacity() corev1.ResourceList {
+	return corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("2"), corev1.ResourceMemory: resource.MustParse("4Gi"), corev1.ResourceEphemeralStorage: resource.MustParse("20Gi"),
+	}
 }
 
 // ServiceAccount is the name of the account that the pod runs as.
@@ -40,7 +42,7 @@ func (b *builder) fieldValue(pod *Pod, field, path string) (string, error) {
 	case "metadata.namespace":
 		return pod.Namespace, nil
 	case "metadata.uid":
-		return uid("Pod", pod.Namespace, pod.Name), nil
+		return UID("Pod", pod.Namespace, pod.Name), nil
 	case "metadata.labels":
 		return formatMap(pod.Labels), nil
 	case "metadata.annotations":
@@ -107,9 +109,10 @@ func (b *builder) resourceValue(pod *Pod, c *Container, field string, ref *corev
 			amount = container.Resources.Limits[name] // The API server's default.
 		}
 	case "limits":
-		if amount = pod.Limit(container, name); amount.IsZero() && nodeCapacity[name] != "" {
-			amount = resource.MustParse(nodeCapacity[name])
-			pod.Diagnose(b.Report, assumedCapacity, field, "%s is given as %s", ref.Resource, nodeCapacity[name])
+		amount = pod.Limit(container, name)
+		if capacity, known := NodeCapacity()[name]; known && amount.IsZero() {
+			amount = capacity
+			pod.Diagnose(b.Report, assumedCapacity, field, "%s is given as %s", ref.Resource, &capacity)
 		}
 	default:
 		return "", cannot(field, "the downward API has no resource %q", ref.Resource)

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,8 +22,7 @@ func (b *builder) environment(pod *Pod, c *Container) error {
 		if value, ok := c.Variables[name]; ok {
 			return value, true
 		}
-		text, ok := b.serviceLinks(pod)[name]
-		return Value{Text: text, Given: true}, ok
+		return b.link(pod, name)
 	}
 	for i := range c.Env {
 		variable := &c.Env[i]
@@ -112,7 +112,7 @@ func missing(field, kind, name string, optional *bool) error {
 	if ptr.Deref(optional, false) {
 		return nil
 	}
-	return cannot(field, "it needs %s %q, which is not in the input", kind, name)
+	return &startError{field: field, reason: fmt.Sprintf("it needs %s %q, which is not in the input", kind, name), lacks: kind}
 }
 
 func missingKey(field, kind, name, key string, optional *bool) error {

@@ -14,16 +14,14 @@ import (
 
 // The kubelet gives every container variables for all Services, and a folder about its service
 // account. Here a container gets those that its command, variables or files mention, which keeps
-// the output short and its size linear.
-
-const accountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
+// the output short and its size linear. Where there is an API server, each gets its address and the folder.
 
 // mentions is what some texts refer to.
 type mentions struct {
 	// variables are the words that could name a Service link.
-	variables     []string
-	namespaceFile bool
-	api           bool
+	variables []string
+	account   bool
+	api       bool
 	// dns is set for something that only the cluster's DNS server gives.
 	dns       bool
 	hostsFile bool
@@ -33,7 +31,7 @@ func (m *mentions) scan(text string) {
 	m.dns = m.dns || mentionsDNS(text)
 	m.hostsFile = m.hostsFile || strings.Contains(text, "/etc/hosts")
 	if strings.Contains(text, "kubernetes") {
-		m.namespaceFile = m.namespaceFile || strings.Contains(text, "kubernetes.io/serviceaccount")
+		m.account = m.account || strings.Contains(text, "kubernetes.io/serviceaccount")
 		m.api = m.api || strings.Contains(text, "://kubernetes.default") || strings.Contains(text, "kubernetes.io/serviceaccount/token")
 	}
 	if !strings.Contains(text, "_SERVICE_HOST") && !strings.Contains(text, "_PORT") {
@@ -47,35 +45,40 @@ func (m *mentions) scan(text string) {
 	}
 }
 
-func (b *builder) followMentions(pod *Pod, c *Container) {
+func (b *builder) followMentions(pod *Pod, c *Container) error {
 	var m mentions
+	if b.cluster.API != nil {
+		m.variables = []string{"KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"}
+	}
 	for _, text := range c.texts() {
 		m.scan(text)
 	}
 	for _, mount := range c.Mounts {
 		if files := mount.Volume.Files; files != nil {
 			m.variables = append(m.variables, files.mentions.variables...)
-			m.namespaceFile = m.namespaceFile || files.mentions.namespaceFile
+			m.account = m.account || files.mentions.account
 			m.dns, m.hostsFile = m.dns || files.mentions.dns, m.hostsFile || files.mentions.hostsFile
 		}
 	}
 	for _, name := range m.variables {
-		if text, ok := b.serviceLinks(pod)[name]; ok {
+		if value, ok := b.link(pod, name); ok {
 			if _, set := c.Variables[name]; !set {
-				c.Variables[name] = Value{Text: text, Given: true}
+				c.Variables[name] = value
 			}
 		}
 	}
 	pod.mentionsAPI, pod.mentionsDNS = pod.mentionsAPI || m.api, pod.mentionsDNS || m.dns
 	pod.MentionsHostsFile = pod.MentionsHostsFile || m.hostsFile
-	if m.namespaceFile && b.mountsToken(pod) && !slices.ContainsFunc(c.Mounts, func(m Mount) bool { return m.Path == accountFolder }) {
-		volume := &Volume{Name: "kube-api-access", Files: &Projection{
-			Name:  "serviceaccount",
-			Files: []File{{Path: "namespace", Data: []byte(pod.Namespace), Mode: defaultMode}},
-		}}
-		pod.Volumes = append(pod.Volumes, volume)
-		c.Mounts = append(c.Mounts, Mount{Volume: volume, Path: accountFolder, ReadOnly: true})
+	if m.account || b.cluster.API != nil {
+		return b.mountAccount(pod, c)
 	}
+	return nil
+}
+
+// link gives a variable that describes a Service. Every pod has those of the API server.
+func (b *builder) link(pod *Pod, name string) (Value, bool) {
+	text := cmp.Or(b.apiLinks[name], b.serviceLinks(pod)[name])
+	return Value{Text: text, Given: true}, text != ""
 }
 
 // texts lists the container's commands and the values of its variables.
@@ -114,22 +117,22 @@ func (b *builder) serviceLinks(pod *Pod) map[string]string {
 			if b.links[o.Namespace] == nil {
 				b.links[o.Namespace] = map[string]string{}
 			}
-			addLinks(b.links[o.Namespace], b.Objects.Service(o.Namespace, o.Name))
+			addLinks(b.links[o.Namespace], b.Objects.Service(o.Namespace, o.Name), o.Name)
 		}
 	}
 	return b.links[pod.Namespace]
 }
 
-func addLinks(links map[string]string, s *corev1.Service) {
+func addLinks(links map[string]string, s *corev1.Service, host string) {
 	if isHeadless(&s.Spec) || s.Spec.Type == corev1.ServiceTypeExternalName || len(s.Spec.Ports) == 0 {
 		return
 	}
 	variable := func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
 	prefix := variable(s.Name)
-	links[prefix+"_SERVICE_HOST"] = s.Name
+	links[prefix+"_SERVICE_HOST"] = host
 	for i, p := range s.Spec.Ports {
 		protocol, number := string(cmp.Or(p.Protocol, corev1.ProtocolTCP)), strconv.Itoa(int(p.Port))
-		address := fmt.Sprintf("%s://%s:%s", strings.ToLower(protocol), s.Name, number)
+		address := fmt.Sprintf("%s://%s:%s", strings.ToLower(protocol), host, number)
 		if i == 0 {
 			links[prefix+"_SERVICE_PORT"], links[prefix+"_PORT"] = number, address
 		}
@@ -137,7 +140,7 @@ func addLinks(links map[string]string, s *corev1.Service) {
 			links[prefix+"_SERVICE_PORT_"+variable(p.Name)] = number
 		}
 		link := prefix + "_PORT_" + number + "_" + protocol
-		links[link], links[link+"_PROTO"], links[link+"_PORT"], links[link+"_ADDR"] = address, strings.ToLower(protocol), number, s.Name
+		links[link], links[link+"_PROTO"], links[link+"_PORT"], links[link+"_ADDR"] = address, strings.ToLower(protocol), number, host
 	}
 }
 

@@ -45,6 +45,8 @@ type Pod struct {
 	MentionsHostsFile bool
 
 	mentionsAPI, mentionsDNS bool
+	// account is the volume of its service account, once a container has it.
+	account *Volume
 }
 
 // Container is one container of a pod, with every reference resolved.
@@ -233,7 +235,7 @@ func newPod(w *Workload, i int) *Pod {
 		pod.Name = generatedName(o.Name+"-", random)
 	}
 	if w.Job != nil && !ptr.Deref(w.Job.ManualSelector, false) {
-		id := uid(o.Kind, o.Namespace, o.Name)
+		id := UID(o.Kind, o.Namespace, o.Name)
 		pod.Labels[batchv1.JobNameLabel], pod.Labels["job-name"] = o.Name, o.Name
 		pod.Labels[batchv1.ControllerUidLabel], pod.Labels["controller-uid"] = id, id
 	}
@@ -247,7 +249,8 @@ func newPod(w *Workload, i int) *Pod {
 	return pod
 }
 
-func uid(parts ...string) string {
+// UID makes one that is the same on every run.
+func UID(parts ...string) string {
 	h := Hash(30, parts...)
 	return h[:8] + "-" + h[8:12] + "-4" + h[12:15] + "-8" + h[15:18] + "-" + h[18:]
 }
@@ -262,7 +265,9 @@ func (b *builder) startPod(pod *Pod) error {
 		if err := volumes.mount(c); err != nil {
 			return err
 		}
-		b.followMentions(pod, c)
+		if err := b.followMentions(pod, c); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -110,13 +110,16 @@ type projector struct {
 
 func (p *projector) add(part corev1.VolumeProjection) error {
 	switch {
+	case part.ServiceAccountToken != nil:
+		return p.addToken(part.ServiceAccountToken)
+	case part.ConfigMap != nil && part.ConfigMap.Name == RootCAName:
+		return p.addRootCA(part.ConfigMap)
 	case part.ConfigMap != nil:
 		ref := part.ConfigMap
 		source := p.Objects.ConfigMap(p.pod.Namespace, ref.Name)
 		if source == nil {
 			p.absent = true
-			// Every namespace has this one, for pods that call the API server.
-			return missing(p.field, "ConfigMap", ref.Name, new(ptr.Deref(ref.Optional, false) || ref.Name == "kube-root-ca.crt"))
+			return missing(p.field, "ConfigMap", ref.Name, ref.Optional)
 		}
 		data := make(map[string][]byte, len(source.Data)+len(source.BinaryData))
 		maps.Copy(data, source.BinaryData)

@@ -48,7 +48,9 @@ func (s Subnet) Dynamic() netip.Prefix { return netip.PrefixFrom(s.address(s.hal
 // offset, which holds in any subnet. One that is out of use stays there, for a pod that comes back.
 type Addresses struct {
 	oneHost bool
-	report  *report.Report
+	// dns is set if the project can have a DNS server.
+	dns    bool
+	report *report.Report
 	// subnet is nil if the network's addresses are not ours to give out. used is set once one is.
 	subnet, used *Subnet
 	offsets      map[string]uint32
@@ -72,7 +74,7 @@ func NewAddresses(cfg *config.Config, l *lock.Lock, oneHost bool, r *report.Repo
 			h := hash(cfg.Name)
 			subnet = netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(160 + h%80), byte(h >> 16), 0}), 22).Masked()
 		}
-		a.subnet = &Subnet{subnet}
+		a.subnet, a.dns = &Subnet{subnet}, !cfg.Enabled("flatten-internal-urls", false) && cfg.ClusterDNS != config.Off
 	}
 	return a
 }
@@ -98,7 +100,7 @@ func (a *Addresses) give(owner string) (string, error) {
 	kind, name, _ := strings.Cut(owner, "/")
 	offset := a.offsets[owner]
 	if a.owners[offset] != owner || offset <= gateway || offset >= a.subnet.half() {
-		if offset = a.free(hash(name)); offset == 0 {
+		if offset = a.free(hash(name), owner == apiOwner); offset == 0 {
 			return "", fmt.Errorf("the subnet %s has no address left for %s %s: set a larger subnet in dekube.yaml", a.subnet, kind, name)
 		}
 		delete(a.offsets, a.owners[offset])
@@ -109,10 +111,14 @@ func (a *Addresses) give(owner string) (string, error) {
 }
 
 // free finds an offset that nothing has had, or else one that is out of use, or else gives 0.
-func (a *Addresses) free(seed uint32) (spare uint32) {
+// first asks for one that is the first of a range.
+func (a *Addresses) free(seed uint32, first bool) (spare uint32) {
 	room := a.subnet.half() - gateway - 1
 	for i := range room {
 		offset := gateway + 1 + (seed%room+i)%room
+		if first && offset%(1<<(32-APIRangeBits)) != 1 {
+			continue
+		}
 		if owner := a.owners[offset]; owner == "" {
 			return offset
 		} else if !a.inUse[owner] {
@@ -120,6 +126,20 @@ func (a *Addresses) free(seed uint32) (spare uint32) {
 		}
 	}
 	return spare
+}
+
+// APIRangeBits is the size of the smallest range that the API server takes for Services. It gives the
+// first address to its own Service, so that is where its container is.
+const APIRangeBits = 29
+
+const apiOwner = "helper/api-server"
+
+// APIServer gives the API server an address, if the project can have one.
+func (a *Addresses) APIServer() (string, error) {
+	if !a.dns {
+		return "", nil
+	}
+	return a.give(apiOwner)
 }
 
 // HostIP gives the address of the host on the project's network.

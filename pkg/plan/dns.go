@@ -11,7 +11,7 @@ import (
 
 var dnsOff = report.Code{
 	ID: "cluster-dns-off", Severity: report.Note,
-	Title:  "The project cannot have cluster DNS, so it has no SRV records, and a name resolves only while its pod runs",
+	Title:  "The project cannot have cluster DNS, so it has no API server and no SRV records, and a name resolves only while its pod runs",
 	Remedy: "Cluster DNS needs --target compose, the project's own network, and flatten-internal-urls switched off.",
 }
 
@@ -23,6 +23,8 @@ func (p *Plan) planDNS(in Input) (err error) {
 	switch {
 	case in.Config.ClusterDNS == config.Off:
 		delete(a.offsets, server)
+	case in.Config.APIServer == config.On:
+		reason = "api_server is true"
 	case in.Config.ClusterDNS == config.On:
 		reason = "cluster_dns is true"
 	case a.offsets[server] != 0: // Scaling down must not take the pods' addresses away.
@@ -33,7 +35,7 @@ func (p *Plan) planDNS(in Input) (err error) {
 	if reason == "" {
 		return nil
 	}
-	if a.subnet == nil || in.Config.Enabled("flatten-internal-urls", false) {
+	if !a.dns {
 		in.Report.Add(dnsOff, report.Subject{File: in.Config.File}, "cluster_dns", "it would have it, since %s", reason)
 		return nil
 	}
@@ -50,6 +52,9 @@ func (p *Plan) planDNS(in Input) (err error) {
 		})
 	}
 	ask(server, &p.DNS)
+	if p.API != nil {
+		ask("helper/api-etcd", &p.Etcd)
+	}
 	for _, pod := range p.Pods {
 		// `docker compose run` could not start a Job beside another run that has its address.
 		if !pod.Workload.Finite() && !pod.OnHostNetwork() {
@@ -57,7 +62,7 @@ func (p *Plan) planDNS(in Input) (err error) {
 		}
 	}
 	for _, s := range p.Services {
-		if !s.Headless() && !s.Claimed && s.Spec.Type != corev1.ServiceTypeExternalName && (s.Forwarded() || len(s.Backends) == 0) {
+		if s.IP == "" && !s.Headless() && !s.Claimed && s.Spec.Type != corev1.ServiceTypeExternalName && (s.Forwarded() || len(s.Backends) == 0) {
 			ask("service/"+s.Object.Namespace+"/"+s.Object.Name, &s.IP)
 		}
 	}

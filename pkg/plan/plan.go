@@ -20,6 +20,8 @@ type Plan struct {
 	Subnet *Subnet
 	// DNS is the address of the project's DNS server, if it has one.
 	DNS string
+	// Etcd is the address of the API server's store, if it has one.
+	Etcd string
 	// Install is the order of a first start, release by release.
 	Install []Order
 	// ChartVersion is set if the objects come from a chart. LastChartVersion is that of the last conversion.

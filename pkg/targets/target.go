@@ -4,7 +4,9 @@ package targets
 
 import (
 	"dekube/pkg/config"
+	"dekube/pkg/credentials"
 	"dekube/pkg/kube"
+	"dekube/pkg/manifest"
 	"dekube/pkg/model"
 	"dekube/pkg/plan"
 	"dekube/pkg/redact"
@@ -36,4 +38,7 @@ type Input struct {
 	Config  *config.Config
 	Report  *report.Report
 	Secrets *redact.Index
+	// Objects and Issuer are for the API server.
+	Objects *manifest.Set
+	Issuer  *credentials.Issuer
 }

@@ -55,7 +55,7 @@ var table = map[string]map[string]field{
 		"terminationGracePeriodSeconds": converted("`stop_grace_period`"),
 		"activeDeadlineSeconds":         converted(deadline),
 		"dnsPolicy dnsConfig":           converted("`dns`, `dns_search` and `dns_opt`; the names of the project always resolve"),
-		"serviceAccountName serviceAccount automountServiceAccountToken": converted("the downward API; a pod that would use its token is reported"),
+		"serviceAccountName serviceAccount automountServiceAccountToken": converted("its token, and its rights on the API server"),
 		"nodeName":                    converted("the downward API"),
 		"hostNetwork hostPID hostIPC": converted(hostAccess),
 		"shareProcessNamespace":       converted("`pid`, shared with the sandbox"),
@@ -172,8 +172,9 @@ var table = map[string]map[string]field{
 		"defaultMode defaultUser": converted("the files' mode and owner"),
 	},
 	"VolumeProjection": {
-		"secret downwardAPI configMap":                          converted("files"),
-		"serviceAccountToken clusterTrustBundle podCertificate": lost("only an API server can issue this file, so it is missing"),
+		"secret downwardAPI configMap":      converted("files"),
+		"serviceAccountToken":               converted("the account's token, which has no expiry and only the API server as its audience"),
+		"clusterTrustBundle podCertificate": lost("only a kubelet can get this file, so it is missing"),
 	},
 	"ServiceSpec": {
 		"ports":                    nested,

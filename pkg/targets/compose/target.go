@@ -17,6 +17,7 @@ import (
 	"dekube/pkg/report"
 	"dekube/pkg/revision"
 	"dekube/pkg/targets"
+	"dekube/pkg/targets/apiserver"
 	"dekube/pkg/targets/container"
 	"dekube/pkg/targets/coredns"
 	"dekube/pkg/targets/network"
@@ -38,6 +39,7 @@ type project struct {
 	serviceNames map[string][]*kube.Service
 	pods         map[*kube.Pod]*pod
 	dns          *coredns.Server
+	api          *apiserver.Server
 	// These tell where the project's claims are kept.
 	claimsInFolders, claimsInVolumes bool
 }
@@ -62,7 +64,7 @@ func (Target) Up(project *model.Project, _ *redact.Index) string {
 	return project.Compose() + " up --wait --remove-orphans"
 }
 
-func (Target) Build(in *targets.Input) (targets.Finish, error) {
+func (Target) Build(in *targets.Input) (_ targets.Finish, err error) {
 	p := &project{Builder: &container.Builder{Input: in}, serviceNames: map[string][]*kube.Service{}, pods: map[*kube.Pod]*pod{}}
 	for _, s := range in.Plan.Services {
 		p.serviceNames[s.Object.Name] = append(p.serviceNames[s.Object.Name], s)
@@ -83,6 +85,9 @@ func (Target) Build(in *targets.Input) (targets.Finish, error) {
 	p.orderHooks()
 	p.writeCrontab()
 	p.noteUpgrade()
+	if p.api, err = apiserver.Add(p.Builder); err != nil {
+		return nil, err
+	}
 	network.AddForwarders(p.Builder, nil)
 	network.AddAliases(in)
 	p.dns = coredns.Add(in)
@@ -111,7 +116,7 @@ func (p *project) finish(revisions *revision.Revisions) error {
 	p.labelMounts()
 	p.recordJobs(revisions)
 	revisions.Label()
-	return nil
+	return p.api.Finish()
 }
 
 func (p *pod) convert() error {

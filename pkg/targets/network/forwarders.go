@@ -36,7 +36,7 @@ func AddForwarders(in *container.Builder, tasks func(*kube.Pod) int) {
 	}
 	for _, s := range in.Plan.Services {
 		switch {
-		case s.Claimed:
+		case s.Claimed, s.Forwarder != "":
 		case s.Spec.Type == corev1.ServiceTypeExternalName:
 			f.externalName(s)
 		case len(s.Spec.Selector) == 0:

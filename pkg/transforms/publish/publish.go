@@ -91,7 +91,9 @@ func Transform(d *plugin.Draft) error {
 			if len(service.Ports) == tooMany {
 				d.Report.Add(manyPorts, r.subject, "", "service %s has %d or more", r.service, tooMany)
 			}
-			if host != 0 && len(service.Ports) < tooMany/10 {
+			if api := d.Cluster.API; host != 0 && api != nil && r.service == api.Service.Forwarder {
+				api.Published = d.Config.HostAddress(host)
+			} else if host != 0 && len(service.Ports) < tooMany/10 {
 				d.Report.Addresses = append(d.Report.Addresses, report.Address{URL: r.url(d.Config.HostAddress(host)), For: r.subject.Object()})
 			}
 		}
@@ -107,7 +109,7 @@ func suggest(d *plugin.Draft) {
 	const shown = 4
 	var names []string
 	for _, s := range d.Cluster.Services {
-		if len(servicePorts(s, func(corev1.ServicePort) bool { return true })) > 0 {
+		if (d.Cluster.API == nil || s != d.Cluster.API.Service) && len(servicePorts(s, func(corev1.ServicePort) bool { return true })) > 0 {
 			names = append(names, s.Object.Name)
 		}
 	}
