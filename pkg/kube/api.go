@@ -80,7 +80,7 @@ func (b *builder) chooseAPI(workloads []*Workload) error {
 	}
 	b.cluster.API = &API{
 		Service: &Service{Object: o, Spec: &service.Spec, IP: address}, Rights: b.rights,
-		Data: &Claim{Namespace: metav1.NamespaceSystem, Name: "api-server", Subject: b.Config.At("api_server")},
+		Data: &Claim{Namespace: metav1.NamespaceSystem, Name: "api-server", Spec: &corev1.PersistentVolumeClaimSpec{}, Subject: b.Config.At("api_server")},
 	}
 	b.apiLinks = map[string]string{}
 	addLinks(b.apiLinks, service, address)

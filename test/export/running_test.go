@@ -20,7 +20,8 @@ func TestConformance(t *testing.T) {
 	engine := lab.SharedEngine(t)
 	createNamespace(t, c, "demo")
 	allow(t, c, "narrow", "demo", "get,list", listedKinds)
-	allow(t, c, "narrow", "demo", "get", "secrets")
+	allow(t, c, "narrow", "demo", "get", "secrets,serviceaccounts")
+	allow(t, c, "narrow", "demo", "get,list", "roles,rolebindings")
 	for _, conformance := range lab.Cases(t) {
 		t.Run(conformance.Name, func(t *testing.T) {
 			out := t.TempDir()

@@ -9,12 +9,12 @@ import (
 func TestLostFieldsAreReportedWhereTheyAreSet(t *testing.T) {
 	f, p := ct.Convert(t, "",
 		ct.Workload("Job", "lossy", "activeDeadlineSeconds: 5",
-			"hostUsers: false, volumes: [{name: vault, csi: {driver: d}}, {name: t, projected: {sources: [{serviceAccountToken: {path: p}}]}}]",
+			"hostUsers: false, volumes: [{name: vault, csi: {driver: d}}, {name: t, projected: {sources: [{clusterTrustBundle: {path: p}}]}}]",
 			"volumeMounts: [{name: vault, mountPath: /v}], resources: {limits: {example.com/gpu: 1}}, securityContext: {procMount: Unmasked}"),
 		ct.Deployment("usual", "hostUsers: true, imagePullSecrets: [], nodeSelector: {a: b}", "securityContext: {procMount: Default}"))
 	want := []string{
 		"spec.template.spec.hostUsers", "spec.template.spec.volumes[vault].csi",
-		"volumes[t].projected.sources.serviceAccountToken", "containers[main].resources.limits[example.com/gpu]", "containers[main].securityContext.procMount",
+		"volumes[t].projected.sources.clusterTrustBundle", "containers[main].resources.limits[example.com/gpu]", "containers[main].securityContext.procMount",
 	}
 	f.WantReported("field-lost", want...)
 	ct.Equal(t, "how many", len(f.Reported("field-lost")), len(want))

@@ -77,6 +77,9 @@ func connect(ctx context.Context, given *rest.Config) (*api, error) {
 
 // of gives the resource of a kind, or nil.
 func (a *api) of(kind schema.GroupKind) *resource {
+	if kind == clusterRoles.groupKind() { // Only the kinds within namespaces are discovered.
+		return clusterRoles
+	}
 	for _, r := range a.resources {
 		if r.Kind == kind.Kind && r.Group == kind.Group {
 			return r

@@ -69,7 +69,7 @@ func (e *export) run(ctx context.Context) (err error) {
 	if e.api, err = connect(ctx, e.Config); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{e.list, e.choose, e.follow, e.addPointers} {
+	for _, step := range []func(context.Context) error{e.list, e.choose, e.follow, e.addEndpoints, e.addRights} {
 		if err := step(ctx); err != nil {
 			return err
 		}

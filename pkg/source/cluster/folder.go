@@ -45,12 +45,11 @@ type Folder struct {
 	ignore []byte
 }
 
-// fileOf gives the file for an object. A RoleBinding has none: without its role it would mean nothing,
-// or something else.
+// fileOf gives the file for an object. Roles and bindings have none: applying a file should grant nobody rights.
 func fileOf(o *manifest.Object, private bool) string {
 	isSetting := slices.ContainsFunc([]string{configMapKind.Kind, claimKind.Kind, accountKind.Kind}, o.Is)
 	switch {
-	case o.Is(bindingKind.Kind):
+	case o.Group() == roleBindings.Group:
 		return ""
 	case o.Is(secretKind.Kind), private && isSetting:
 		return secretsFile

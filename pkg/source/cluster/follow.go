@@ -8,9 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -102,45 +100,25 @@ func unexpected(err error) error {
 	return err
 }
 
-// addPointers adds what points at the chosen objects, if the user may list it: the endpoints of a
-// Service that has no selector, and the bindings which show that a pod needs the API server.
-func (e *export) addPointers(ctx context.Context) error {
-	kinds := map[schema.GroupKind]bool{}
+// addEndpoints adds the endpoints of the chosen Services that have no selector, if the user may list them.
+func (e *export) addEndpoints(ctx context.Context) error {
+	handMade := map[id]bool{}
 	for _, it := range e.chosen {
 		if service, ok := it.object.Value.(*corev1.Service); ok && len(service.Spec.Selector) == 0 {
-			kinds[endpointSliceKind] = true
-		}
-		kinds[bindingKind] = kinds[bindingKind] || it.kind == accountKind
-	}
-	for _, kind := range []schema.GroupKind{endpointSliceKind, bindingKind} {
-		r := e.api.of(kind)
-		if r == nil || !kinds[kind] {
-			continue
-		}
-		items, err := e.api.list(ctx, r, e.Namespace, e.progress.add)
-		if err := unexpected(err); err != nil {
-			return err
-		}
-		cleanAll(items)
-		for _, it := range items {
-			if it.object != nil && e.pointsAtChosen(it) {
-				e.take(it)
-			}
+			handMade[it.id] = true
 		}
 	}
-	return nil
-}
-
-func (e *export) pointsAtChosen(it *item) bool {
-	chosen := func(wanted id) bool { return e.items[wanted] != nil && e.items[wanted].chosen }
-	switch v := it.object.Value.(type) {
-	case *discoveryv1.EndpointSlice:
+	r := e.api.of(endpointSliceKind)
+	if r == nil || len(handMade) == 0 {
+		return nil
+	}
+	items, err := e.api.list(ctx, r, e.Namespace, e.progress.add)
+	cleanAll(items)
+	for _, it := range items {
 		// One that has an owner was made from a selector, or from an Endpoints object.
-		return it.owner == nil && chosen(id{serviceKind, it.namespace, v.Labels[discoveryv1.LabelServiceName]})
-	case *rbacv1.RoleBinding:
-		return slices.ContainsFunc(v.Subjects, func(s rbacv1.Subject) bool {
-			return s.Kind == rbacv1.ServiceAccountKind && (s.Namespace == "" || s.Namespace == it.namespace) && chosen(id{accountKind, it.namespace, s.Name})
-		})
+		if it.object != nil && it.owner == nil && handMade[id{serviceKind, it.namespace, it.object.Labels[discoveryv1.LabelServiceName]}] {
+			e.take(it)
+		}
 	}
-	return false
+	return unexpected(err)
 }

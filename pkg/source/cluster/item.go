@@ -26,7 +26,6 @@ var (
 	replicaSetKind    = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
 	ingressKind       = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
 	endpointSliceKind = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
-	bindingKind       = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}
 
 	workloadKinds = []schema.GroupKind{
 		deploymentKind, replicaSetKind, podKind, {Kind: "ReplicationController"},

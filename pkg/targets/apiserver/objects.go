@@ -51,7 +51,7 @@ func (s *Server) stages() (map[string][]byte, error) {
 	for stage, lines := range c.lines {
 		// The server admits a pod only if its account is there.
 		identities := slices.Sorted(maps.Keys(lines))
-		isPod := func(identity string) bool { return strings.HasPrefix(identity, "Pod ") }
+		isPod := func(identity string) bool { return strings.HasPrefix(identity, "Pod/") }
 		pods := slices.DeleteFunc(slices.Clone(identities), func(identity string) bool { return !isPod(identity) })
 		files[stage] = []byte{}
 		for _, identity := range append(slices.DeleteFunc(identities, isPod), pods...) {
@@ -64,7 +64,7 @@ func (s *Server) stages() (map[string][]byte, error) {
 // identify names an object. The loader deletes one whose identity is gone, so fixed takes whatever
 // the server lets nobody change.
 func identify(kind, namespace, name string, fixed ...any) string {
-	identity := fmt.Sprintf("%s %q", kind, strings.TrimPrefix(namespace+"/"+name, "/"))
+	identity := strings.Join(strings.Fields(kind+"/"+name+" "+namespace), " ")
 	if len(fixed) > 0 {
 		data, _ := json.Marshal(fixed) // They are parts of objects.
 		identity += " " + kube.Hash(8, string(data))
