@@ -31,6 +31,9 @@ func (c *Compose) Command(ctx context.Context, args ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(ctx, words[0], append(words[1:], args...)...)
 	cmd.Dir, cmd.Env = c.Dir, append(os.Environ(), "COMPOSE_IGNORE_ORPHANS=true", "COMPOSE_REMOVE_ORPHANS=false")
+	if c.engine.podman { // The Compose file then has a pod's containers share its hostname.
+		cmd.Env = append(cmd.Env, "DEKUBE_PODMAN=1")
+	}
 	// Killing docker would leave its plugin running.
 	if cmd.WaitDelay = 5 * time.Second; runtime.GOOS != "windows" {
 		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }

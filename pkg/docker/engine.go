@@ -25,7 +25,7 @@ import (
 // The oldest releases that run a project.
 var (
 	oldestEngine  = version.MajorMinor(20, 10)
-	oldestCompose = version.MajorMinor(2, 30)
+	oldestCompose = version.MajorMinor(2, 38)
 )
 
 // ErrNoCompose means that the engine works, but that Compose is missing or too old.
@@ -38,6 +38,7 @@ type Engine struct {
 
 	client  *http.Client
 	compose []string
+	podman  bool
 }
 
 // Connect finds the engine. Its error says what is missing, and what to do.
@@ -86,6 +87,7 @@ func (e *Engine) connect(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("no Docker engine answers at %s: start Docker, or choose another engine with DOCKER_HOST or `docker context use`", cmp.Or(host, "its usual address"))
 	}
+	e.podman = len(answer.Components) > 0 && strings.HasPrefix(answer.Components[0].Name, "Podman")
 	var err error
 	if e.Version, err = version.ParseGeneric(answer.Version); err != nil || len(answer.Components) > 0 && answer.Components[0].Name != "Engine" {
 		e.Version = oldestEngine

@@ -126,7 +126,11 @@ func (r *rollout) run(ctx context.Context) error {
 						return err
 					}
 				}
-				return r.await(running, t)
+				err := r.await(running, t)
+				if err == nil {
+					r.catchUp(running, t)
+				}
+				return err
 			})
 		}
 		if err := group.Wait(); err != nil {

@@ -1,6 +1,7 @@
 # Keeps a proxy's configuration to the pods that are ready, as the endpoints controller and kube-proxy do.
 #
 #   forward haproxy|traefik TEMPLATE POD...
+#   forward await       wait, for about a second at most, until a running forwarder leads to all its pods
 #
 # Each POD is a DNS name, and then its checks. An argument that starts with a space belongs to the one before.
 #
@@ -13,9 +14,8 @@
 # In the template, <N> is the name of pod N, and <N:PORT> its address. A line is left out while that port
 # is not ready, and so is a paragraph that has lost all such lines. That closes its listener.
 set -uf
-proxy=$1 template=$2 dir=/tmp/forward bb=/bin/busybox nl='
+proxy=$1 template=${2:-} dir=/tmp/forward bb=/bin/busybox nl='
 '
-shift 2
 trap 'exit 0' TERM INT USR1
 if [ -d /.dekube ]; then
 	bb=/.dekube/busybox
@@ -92,7 +92,6 @@ watch() {
 }
 
 render() {
-	set +f
 	# shellcheck disable=SC2016 # These are awk's variables.
 	$bb awk -v template="$template" '
 		function flush() {
@@ -111,8 +110,7 @@ render() {
 			kept = 1; gsub("<" tag ">", address[pod]); gsub("<" pod ">", name[pod])
 		}
 		{ text = text $0 "\n" }
-		END { flush() }' $dir/pod-* "$template"
-	set -f
+		END { flush() }' $dir/pods "$template"
 }
 
 # The old process gives up its listeners, and ends when its connections have.
@@ -138,6 +136,22 @@ reload_traefik() {
 	pid=$!
 }
 
+caught_up() {
+	[ -s $dir/applied ] || return 1
+	while read -r _ name address closed; do
+		[ -n "$address" ] && [ -z "$closed" ] && [ "$(resolve "$name")" = "$address" ] || return 1
+	done <$dir/applied
+}
+
+if [ "$proxy" = await ]; then
+	for _ in $($bb seq 40); do
+		! caught_up || exit 0
+		$bb usleep 30000
+	done
+	exit 1
+fi
+
+shift 2
 $bb rm -rf $dir && $bb mkdir -p $dir/traefik && $bb mkfifo $dir/events || exit 1
 exec 3<>$dir/events
 echo 0 >$dir/doubts
@@ -148,7 +162,7 @@ for word in "$@" ''; do
 	'port '* | 'probe '*) checks=$checks$nl$(IFS=' ' && set -- $word && IFS='	' && echo "$*") ;;
 	*)
 		if [ -n "$name" ]; then
-			: >$dir/pod-$pods
+			echo >$dir/pod-$pods
 			watch $pods "$name" "$checks" &
 			pods=$((pods + 1))
 		fi
@@ -164,10 +178,12 @@ while read -r event <&3; do
 	tick) [ -z "$pid" ] || $bb kill -0 "$pid" || exit 1 ;;
 	Proxy*stopped*) ;;
 	changed)
+		(set +f && $bb cat $dir/pod-*) >$dir/pods
 		render >$dir/new
 		listeners=$($bb sed -n 's/^# Port //p' $dir/new | $bb xargs)
 		"reload_$proxy"
 		listening=$listeners
+		$bb mv $dir/pods $dir/applied
 		echo "dekube: open ports: ${listeners:-none, since no pod is ready}"
 		;;
 	*)

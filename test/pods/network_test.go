@@ -3,6 +3,7 @@
 package pods
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -140,6 +141,32 @@ func TestForwarderFollowsItsPods(t *testing.T) {
 	t.Cleanup(func() { a.Engine.Docker("rm", "--force", stranger).Run(t) })
 	a.wantOutput(t, "client", "timeout 5 wget -qO- http://"+address+":8080/", "up")
 	a.wantNow(t, "client", answers("http://pool:8080/"), "pair")
+}
+
+func TestUpEndsWithServicesThatAnswer(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, lab.SharedEngine(t), "web")
+	write(t, filepath.Join(a.dir, "dekube.yaml"), "name: "+a.Name+"\n")
+	a.edit(t, "selector: {tier: pool}", "selector: {app: pair}")
+	a.EnsureImages(t)
+	up := func() {
+		t.Helper()
+		lab.Dekube("up", "--output-dir", a.dir).With(a.Engine.Env()...).Must(t)
+		a.wantNow(t, "client", "timeout 5 wget -qO- http://web/ http://pool:8080/", "web pair")
+	}
+	up()
+
+	t.Log("A sandbox ends, and Docker starts it again without its containers.")
+	before := a.instance(t, "pair-pod")
+	a.Compose("exec", "-T", "pair-pod", "kill", "1").Run(t) // The command may end with the container.
+	lab.Eventually(t, func() error {
+		return sameWords("restarted", fmt.Sprint(a.instance(t, "pair-pod") != before), "true")
+	})
+	up()
+
+	t.Log("The network is made again, for a pod that asks for its address.")
+	a.edit(t, `containers: [{name: main, image`, `containers: [{name: main, env: [{name: IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}], image`)
+	up()
 }
 
 func TestCommonestShapeComesBackOnTheOldestEngine(t *testing.T) {
