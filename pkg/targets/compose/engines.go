@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -65,6 +66,21 @@ func (p *project) shareHostnames() {
 				uts := model.Interpolated("${DEKUBE_PODMAN:+container:"+projectName) + "-" + pod.Sandbox + "-1}"
 				_ = service.Set("uts", model.Literal(uts)) // The key has no field, so it takes any value.
 			}
+		}
+	}
+}
+
+// followNetwork has Compose replace the containers when it makes their network again. Those that it
+// keeps would lose their aliases, and it overlooks those that are there by network_mode.
+func (p *project) followNetwork() {
+	network := p.Project.Networks[model.DefaultNetwork]
+	if network == nil || network.External {
+		return
+	}
+	settings := kube.Hash(8, fmt.Sprint(network.Internal, network.IPAM))
+	for _, service := range p.Project.Services {
+		if service.NetworkMode != "none" && service.NetworkMode != "host" {
+			service.Label("dekube.network", settings)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package compose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"dekube/pkg/kube"
@@ -67,15 +66,6 @@ func (p *project) hideNames() {
 		}
 		if service.NetworkMode = p.Config.Network; service.NetworkMode == "" {
 			service.NetworkMode = model.Interpolated(projectName) + "_" + model.DefaultNetwork
-		}
-	}
-	// When Compose makes the network again, it overlooks the containers that are on it by network_mode.
-	if network := p.Project.Networks[model.DefaultNetwork]; network != nil && !network.External {
-		settings := kube.Hash(8, fmt.Sprint(network.Internal, network.IPAM))
-		for _, service := range p.Project.Services {
-			if mode := service.NetworkMode; service.Origin.Pod != "" && mode != "" && mode != "none" && mode != "host" {
-				service.Label("dekube.network", settings)
-			}
 		}
 	}
 }

@@ -111,6 +111,7 @@ func (p *project) declare() {
 func (p *project) finish(revisions *revision.Revisions) error {
 	p.dns.Finish()
 	p.hideNames()
+	p.followNetwork()
 	p.shareHostnames()
 	p.withoutClientProxies()
 	p.labelMounts()

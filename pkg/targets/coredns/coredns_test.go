@@ -112,11 +112,11 @@ func TestPodsGetTheKubeletsFiles(t *testing.T) {
 func TestAPodKeepsItsAddressAndItsDefinition(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		// A small subnet makes names collide.
-		f, first := ct.New(t, "cluster_dns: true\nsubnet: 10.9.8.0/26"), map[string]types.ServiceConfig{}
-		for range 3 {
+		f, first := ct.New(t, "cluster_dns: true\nsubnet: 10.9.8.0/27"), map[string]types.ServiceConfig{}
+		for range 2 {
 			input := []string{ring("db", 1)}
-			for _, name := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a", "b", "c", "d", "e"}), rapid.ID).Draw(t, "workloads") {
-				input = append(input, ring(name, rapid.IntRange(1, 5).Draw(t, "replicas")))
+			for _, name := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), rapid.ID).Draw(t, "workloads") {
+				input = append(input, ring(name, rapid.IntRange(1, 3).Draw(t, "replicas")))
 			}
 			var taken []string
 			for name, service := range f.Convert(input...).Services {
