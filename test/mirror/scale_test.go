@@ -143,30 +143,44 @@ func TestCost(t *testing.T) {
 // largeSources make 10,000 copies.
 const largeSources, largeCopies = 100, 100 * namespaces
 
-// BenchmarkMirror compares a whole run with as many plain creates. Half of the creates come before the
-// run and half after it, so that both sides meet a server of the same size and warmth.
+// BenchmarkMirror compares a whole run with as many plain creates: of bare Secrets, and of Secrets that
+// have a copy's keys and marks. Half of the creates come before the run and half after it, so that all
+// meet a server of the same size and warmth.
 func BenchmarkMirror(b *testing.B) {
-	var plain, mirrored time.Duration
-	cluster := lab.StartCluster(b, lab.ClusterOptions{})
+	var bare, alike, mirrored time.Duration
 	for b.Loop() {
-		w := newWorld(b, cluster)
+		w := newWorld(b, lab.StartCluster(b, lab.ClusterOptions{}))
 		w.addTargets()
 		w.addSources("source", largeSources)
-		createHalf := func(name string) {
+		w.mirror(0, "secret/source0", "--to", "@a")
+		resource, name := w.at("secrets @a/source0")
+		sample, err := resource.Get(b.Context(), name, metav1.GetOptions{})
+		w.must(nil, err)
+		createHalf := func(total *time.Duration, name string) {
 			start := time.Now()
 			w.createAll(largeCopies/2, "secrets", func(i int) (string, *unstructured.Unstructured) {
-				return fmt.Sprint("@n", i%namespaces), secret(fmt.Sprint(name, i/namespaces), 100, nil)
+				o := secret(fmt.Sprint(name, i/namespaces), 100, nil)
+				if total == &alike {
+					// Under another label the run does not list these as copies.
+					o.SetLabels(map[string]string{prefix + "sample": "true", prefix + "managed-by": "dekube"})
+					o.SetAnnotations(sample.GetAnnotations())
+					o.Object["data"] = sample.Object["data"]
+				}
+				return fmt.Sprint("@n", i%namespaces), o
 			})
-			plain += time.Since(start)
+			*total += time.Since(start)
 		}
-		createHalf("before")
+		createHalf(&alike, "first")
+		createHalf(&bare, "second")
 		start := time.Now()
 		w.says(w.mirror(0), "10000 created")
 		mirrored += time.Since(start)
-		createHalf("after")
+		createHalf(&bare, "third")
+		createHalf(&alike, "fourth")
 	}
 	b.ReportMetric(float64(mirrored)/float64(b.N), "ns/op")
-	b.ReportMetric(float64(mirrored)/float64(plain), "x-plain-creates")
+	b.ReportMetric(float64(mirrored)/float64(bare), "x-bare-creates")
+	b.ReportMetric(float64(mirrored)/float64(alike), "x-alike-creates")
 }
 
 // BenchmarkWatcher reports the peak memory of a watcher that makes 10,000 copies, and of one that starts
