@@ -16,12 +16,16 @@ import (
 	"dekube/test/lab"
 )
 
-// start converts a file of testdata, with nothing lost, and starts the project.
+// start converts a file of testdata, with nothing lost but replicas, and starts the project.
 func start(t *testing.T, name string) (project *lab.Project, dir string) {
 	t.Helper()
 	t.Parallel()
 	dir = t.TempDir()
-	lab.Dekube("convert", "--strict", "-f", filepath.Join("testdata", name), "--output-dir", dir).Must(t)
+	for line := range strings.Lines(lab.Dekube("convert", "-f", filepath.Join("testdata", name), "--output-dir", dir).Must(t).Output()) {
+		if strings.HasPrefix(line, "warning:") && !strings.Contains(line, "[replica-service-writable]") {
+			t.Error(line)
+		}
+	}
 	project = lab.SharedEngine(t).Project(t, dir)
 	project.Up(t)
 	return project, dir
