@@ -10,7 +10,7 @@ BENCH ?= .
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath -buildvcs=false
 
-.PHONY: build test e2e corpus bench lint docs dist clean
+.PHONY: build test e2e corpus boot bench lint docs dist clean
 
 build:
 	sh scripts/build bin/kubectl-dekube$(shell go env GOEXE)
@@ -25,6 +25,12 @@ e2e: build
 # CHARTS is a folder of charts. Without it, both use the example chart.
 corpus: build
 	CHARTS='$(abspath $(CHARTS))' go test -tags e2e -count=1 -timeout 60m -v ./test/corpus
+
+# It boots our own charts, and those in CHARTS that docs/booted.md lists.
+boot: build
+	scripts/install-tools boot
+	scripts/lab up
+	CHARTS='$(abspath $(CHARTS))' go test -tags e2e -count=1 -timeout 60m -v ./test/boot
 
 bench: build
 	scripts/lab up
