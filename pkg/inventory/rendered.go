@@ -22,10 +22,13 @@ type Object struct {
 	JSON      []byte `json:"json"`
 }
 
-// Keep gives objects in their saved form. Definitions of resources are large, and make no difference to a project.
+// IsKept leaves out the definitions of resources: they are large, and the install rendering's serve for any other.
+func IsKept(o *manifest.Object) bool { return o.Kind != "CustomResourceDefinition" }
+
+// Keep gives objects in their saved form.
 func Keep(objects []*manifest.Object) (kept []Object) {
 	for _, o := range objects {
-		if o.Kind != "CustomResourceDefinition" {
+		if IsKept(o) {
 			kept = append(kept, Object{o.File, o.Namespace, o.JSON()})
 		}
 	}

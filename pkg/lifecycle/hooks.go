@@ -96,10 +96,16 @@ func (d *deployment) runHooks(ctx context.Context, event string, hooks []*invent
 
 // runHook runs a pod on the networks as they are, beside whatever else runs.
 func (d *deployment) runHook(ctx context.Context, pod *inventory.Pod) (err error) {
+	containers, err := d.Containers(ctx)
+	if err != nil {
+		return err
+	}
+	// A helper that the upgrade itself brings, such as the API server, may need a network that is not there yet.
+	absent := func(service string) bool { return !d.Shared[service].OneShot && !containers[service].Active() }
 	pods, services := []*inventory.Pod{pod}, d.servicesOf([]*inventory.Pod{pod})
 	for _, unit := range units(d.Inventory)[len(d.Pods):] {
 		needed := func(service string) bool { return d.spec.Services[service].DependsOn[unit.Service].Condition != "" }
-		if unit.Finite && d.isPlumbing(unit) && slices.ContainsFunc(services, needed) {
+		if unit.Finite && d.isPlumbing(unit) && slices.ContainsFunc(services, needed) && !slices.ContainsFunc(d.spec.Needs(unit.Service), absent) {
 			pods = append(pods, unit)
 		}
 	}

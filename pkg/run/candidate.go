@@ -141,7 +141,7 @@ func (c *Candidate) Render(v Variant) (_ *Rendering, err error) {
 		if err != nil {
 			return nil, err
 		}
-		objects = append(slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Release == release }), own...)
+		objects = append(slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Release == release && inventory.IsKept(o) }), own...)
 	}
 	in, cfg, r := c.in, *c.in.Config, c.run
 	in.Objects, in.Config, in.Report, in.Passwords = manifest.NewSet(objects...), &cfg, &report.Report{}, &passwords.Guard{Choice: r.guard.Choice, Dir: r.guard.Dir, Origins: r.guard.Origins}
