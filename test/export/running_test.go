@@ -19,9 +19,8 @@ func TestConformance(t *testing.T) {
 	c := lab.StartCluster(t, lab.ClusterOptions{Controllers: true, Users: []string{"narrow"}})
 	engine := lab.SharedEngine(t)
 	createNamespace(t, c, "demo")
-	allow(t, c, "narrow", "demo", "get,list", listedKinds)
+	allow(t, c, "narrow", "demo", "get,list", listedKinds+",roles,rolebindings")
 	allow(t, c, "narrow", "demo", "get", "secrets,serviceaccounts")
-	allow(t, c, "narrow", "demo", "get,list", "roles,rolebindings")
 	for _, conformance := range lab.Cases(t) {
 		t.Run(conformance.Name, func(t *testing.T) {
 			out := t.TempDir()
