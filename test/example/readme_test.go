@@ -45,7 +45,7 @@ func TestREADME(t *testing.T) {
 		// .ci/run has run this one already.
 		script := strings.ReplaceAll(block[1], "make test", ":")
 		command := lab.Program("bash", "-euxo", "pipefail", "-c", script)
-		if strings.Contains(script, "docker compose") {
+		if strings.Contains(script, "helm compose up") {
 			command = engine.Inside(command.Args...)
 		}
 		command.Timeout = 15 * time.Minute
