@@ -29,6 +29,7 @@ type Config struct {
 	Replacements    Replacements         `yaml:"replacements"`
 	Overrides       map[string]yaml.Node `yaml:"overrides"`
 	Services        map[string]yaml.Node `yaml:"services"`
+	Build           map[string]Build     `yaml:"build"`
 	Network         string               `yaml:"network"`
 	DisableIngress  bool                 `yaml:"disable_ingress"`
 	IngressTypes    map[string]string    `yaml:"ingress_types"`
@@ -53,6 +54,8 @@ type Config struct {
 	// File names dekube.yaml in messages.
 	File string `yaml:"-"`
 
+	// OverridePatterns lists the keys of Overrides that are patterns, in the order in which they are merged.
+	OverridePatterns []string `yaml:"-"`
 	// Written is the part of Layout that the file itself sets.
 	Written Layout `yaml:"-"`
 

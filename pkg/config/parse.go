@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,7 +69,7 @@ func Parse(data []byte, file string, r *report.Report) (*Config, error) {
 	if err := c.Decode(root, "", c); err != nil {
 		return nil, err
 	}
-	if err := c.validate(); err != nil {
+	if err := cmp.Or(c.validate(), c.validateBuild(), c.readOverridePatterns()); err != nil {
 		return nil, err
 	}
 	c.VolumeRoot, c.SecretsRoot = explicit(c.VolumeRoot), explicit(c.SecretsRoot)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"dekube/pkg/build"
 	"dekube/pkg/config"
 	"dekube/pkg/credentials"
 	"dekube/pkg/ingress"
@@ -103,7 +104,7 @@ func (p *Pipeline) Run(in Input) (_ *Result, err error) {
 	for _, stage := range []func() error{
 		c.checkPlugins, c.editObjects, c.noteInput, c.runExtensions, c.runOperators,
 		c.makePlan, c.guardPasswords, c.buildProject, c.readRoutes, c.replaceTexts, c.transform,
-		c.override, c.isolate, c.revise, c.checkNotEmpty,
+		c.override, c.buildImages, c.isolate, c.revise, c.checkNotEmpty,
 	} {
 		if err := stage(); err != nil {
 			return nil, err
@@ -241,6 +242,10 @@ func (c *conversion) transform() error {
 
 func (c *conversion) override() error {
 	return override.Apply(c.draft.Project, c.Config, c.Objects, c.Report)
+}
+
+func (c *conversion) buildImages() error {
+	return build.Apply(c.draft.Project, c.Config, c.Target.OneHost(), c.Report)
 }
 
 func (c *conversion) isolate() error { return isolate.Apply(c.draft.Project, c.Config, c.Report) }

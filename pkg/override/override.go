@@ -46,14 +46,19 @@ func Apply(project *model.Project, cfg *config.Config, objects *manifest.Set, r 
 			return err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(cfg.Overrides)) {
-		switch override, service := cfg.Overrides[name], services[name]; {
-		case service == nil:
-			r.Add(overrideUnused, cfg.At("overrides", name), "overrides."+name, "the nearest name is %q", config.Nearest(name, project.ServiceNames()))
-		case deletes(&override):
+	names, deleted := project.ServiceNames(), map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(cfg.Overrides)) {
+		if services[key] == nil && (!config.IsPattern(key) || !slices.ContainsFunc(names, config.Patterns{key}.Match)) {
+			r.Add(overrideUnused, cfg.At("overrides", key), "overrides."+key, "the nearest name is %q", config.Nearest(key, names))
+		}
+	}
+	for _, name := range names {
+		keys, gone := entriesFor(cfg, name)
+		if deleted[name] = gone; gone {
 			delete(services, name)
-		default:
-			if err := p.merge(service, project.NetworkOwner(service), name, &override); err != nil {
+		}
+		for _, key := range keys {
+			if err := p.merge(services[name], project.NetworkOwner(services[name]), key, new(cfg.Overrides[key])); err != nil {
 				return err
 			}
 		}
@@ -61,9 +66,12 @@ func Apply(project *model.Project, cfg *config.Config, objects *manifest.Set, r 
 	for _, service := range services {
 		maps.DeleteFunc(service.DependsOn, func(name string, _ model.Dependency) bool {
 			// A name that only the user has written is for Compose to judge.
-			return services[name] == nil && (!service.Overridden["depends_on."+name] || deletes(new(cfg.Overrides[name])))
+			return services[name] == nil && (!service.Overridden["depends_on."+name] || deleted[name])
 		})
 		service.Origin.Role = cmp.Or(service.Origin.Role, model.RoleExtra)
+		if err := rotateLogs(service); err != nil {
+			return err
+		}
 		for _, m := range service.Volumes {
 			if _, declared := project.Volumes[m.Source]; !declared && m.Source != "" && !model.IsBind(m.Source) && !model.HasVariable(m.Source) {
 				project.Volumes[m.Source] = cfg.Volumes[m.Source].Settings
@@ -73,21 +81,37 @@ func Apply(project *model.Project, cfg *config.Config, objects *manifest.Set, r 
 	return nil
 }
 
+// entriesFor lists the keys of overrides that are merged into a service, in order, or tells that the
+// last of those that match deletes it.
+func entriesFor(cfg *config.Config, name string) (keys []string, deleted bool) {
+	keys = slices.DeleteFunc(slices.Clone(cfg.OverridePatterns), func(pattern string) bool { return !config.Patterns{pattern}.Match(name) })
+	if _, exact := cfg.Overrides[name]; exact {
+		keys = append(keys, name)
+	}
+	isDeletion := func(key string) bool { return deletes(new(cfg.Overrides[key])) }
+	if len(keys) > 0 && isDeletion(keys[len(keys)-1]) {
+		return nil, true
+	}
+	return slices.DeleteFunc(keys, isDeletion), false
+}
+
 // deletes tells null from a key with nothing after it, which is an entry whose lines are commented out.
 func deletes(override *yaml.Node) bool { return override.Value != "" }
 
 // Preview gives a service as it will be after its override, for the steps that come before. It is nil
 // if the override deletes the service. Secrets' placeholders stay, and faults are left to Apply.
 func Preview(cfg *config.Config, name string, service *model.Service) *model.Service {
-	override, found := cfg.Overrides[name]
+	keys, deleted := entriesFor(cfg, name)
 	switch {
-	case !found:
-		return service
-	case deletes(&override):
+	case deleted:
 		return nil
+	case len(keys) == 0:
+		return service
 	}
 	preview := service.Clone()
-	_ = placeholders{cfg: cfg}.merge(preview, nil, name, &override)
+	for _, key := range keys {
+		_ = placeholders{cfg: cfg}.merge(preview, nil, key, new(cfg.Overrides[key]))
+	}
 	return preview
 }
 

@@ -26,6 +26,7 @@ services:
     restart: unless-stopped
     stop_grace_period: 30s
     env_file: [./.dekube/no-proxy.env]
+    logging: {driver: json-file, options: {max-size: 10m, max-file: "5"}}
 `)
 	ct.Equal(t, "diagnostics", len(f.Summary.Diagnostics), 0)
 }
