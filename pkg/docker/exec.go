@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 )
@@ -123,11 +124,15 @@ type Mount struct{ Type, Source, Target string }
 
 // RunOnce runs a command as root in a container with no network, and removes that again.
 func (e *Engine) RunOnce(ctx context.Context, image string, mounts []Mount, command ...string) error {
+	_, err := Run(ctx, "", slices.Concat(runOnce(mounts), []string{"--", image}, command)...)
+	return err
+}
+
+func runOnce(mounts []Mount) []string {
 	args := []string{"run", "--rm", "--network=none", "--user=0", "--security-opt=label=disable"}
 	for _, m := range mounts {
 		// The flag's value is a line of CSV.
 		args = append(args, fmt.Sprintf(`--mount=type=%s,"source=%s",target=%s`, m.Type, strings.ReplaceAll(m.Source, `"`, `""`), m.Target))
 	}
-	_, err := Run(ctx, "", append(append(args, "--", image), command...)...)
-	return err
+	return args
 }

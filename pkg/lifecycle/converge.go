@@ -62,8 +62,14 @@ func (d *deployment) converge(ctx context.Context, pods []*inventory.Pod) error 
 	if err != nil {
 		return err
 	}
+	if err := d.build(ctx, services); err != nil {
+		return err
+	}
 	images, err := d.pull(ctx, services)
 	if err != nil {
+		return err
+	}
+	if err := d.removeRebuilt(ctx, pods, before); err != nil {
 		return err
 	}
 	if err := d.clear(ctx, services, before); err != nil || len(services) == 0 {

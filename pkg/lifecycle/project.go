@@ -49,6 +49,8 @@ type Project struct {
 	// converted describes the folder's own files. state is that of a second copy.
 	converted *inventory.Inventory
 	state     *state.State
+	// built lists the images that this run has built.
+	built []string
 }
 
 // Open loads what the last conversion and the last `up` have left. It changes nothing, and waits for nobody.
