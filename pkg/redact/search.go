@@ -103,7 +103,8 @@ var sextets = func() (table [256]int8) {
 // the slash of a path, so each of the four alignments is tried.
 func (s *search) inBase64(text string, depth int) (found []edit) {
 	const shortest = MinLength * 4 / 3
-	for start, end := 0, 0; start < len(text) && !s.done(found); start = end + 1 {
+	var end int
+	for start := 0; start < len(text) && !s.done(found); start = end + 1 {
 		for end = start; end < len(text) && sextets[text[end]] >= 0; {
 			end++
 		}
