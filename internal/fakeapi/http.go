@@ -77,6 +77,8 @@ func (s *Server) answer(request Request, query url.Values, body *unstructured.Un
 	switch {
 	case request.Verb == "list":
 		return s.list(key, query)
+	case request.Verb == "patch":
+		return nil, apierrors.NewMethodNotSupported(resource, request.Verb)
 	case request.Verb == "create" && s.objects[Key{Resource: "namespaces", Name: key.Namespace}] == nil:
 		return nil, apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, key.Namespace)
 	case request.Verb == "create" && old != nil:

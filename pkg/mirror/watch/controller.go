@@ -53,6 +53,8 @@ type controller struct {
 	// stops the watches that follow them in single namespaces.
 	confined     map[mirror.Kind]bool
 	localWatches map[cluster.Collection]context.CancelFunc
+	// unlisted counts the local watches that have not tried to list yet.
+	unlisted map[cluster.Collection]int
 }
 
 func newController(job *apply.Job, silence time.Duration, monitor *monitor) *controller {
@@ -64,7 +66,7 @@ func newController(job *apply.Job, silence time.Duration, monitor *monitor) *con
 		sourceQueue: newQueue(), copyQueue: newQueue(), repairs: flowcontrol.NewBackOff(firstRepairDelay, longestRepairDelay),
 		options: &job.Scope.Options, sources: map[mirror.Ref]*tracked{}, byCopyName: map[mirror.Ref]map[*tracked]bool{},
 		backlog: backlog{}, sightings: map[mirror.Ref]string{},
-		confined: map[mirror.Kind]bool{}, localWatches: map[cluster.Collection]context.CancelFunc{},
+		confined: map[mirror.Kind]bool{}, localWatches: map[cluster.Collection]context.CancelFunc{}, unlisted: map[cluster.Collection]int{},
 	}
 }
 

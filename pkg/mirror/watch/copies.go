@@ -128,7 +128,14 @@ func (c *controller) followLocallyLocked(ctx context.Context, at mirror.Ref, ver
 	of := collectionOf(at)
 	if c.confined[at.Kind] && verdict == mirror.Wanted && c.localWatches[of] == nil {
 		ctx, c.localWatches[of] = context.WithCancel(ctx)
-		c.startWatch(ctx, c.job.Target, of, []follower{copyFollower{c}}, func() {})
+		c.unlisted[of]++
+		c.startWatch(ctx, c.job.Target, of, []follower{copyFollower{c}}, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			if c.unlisted[of]--; c.unlisted[of] == 0 {
+				delete(c.unlisted, of)
+			}
+		})
 	}
 }
 

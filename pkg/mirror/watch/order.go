@@ -42,13 +42,17 @@ func (c *controller) queuePlaceLocked(at mirror.Ref) {
 }
 
 // mustWait tells whether a kind that comes earlier still has work to do in a place's namespace. Work
-// that has failed once holds nothing up. Secrets and ConfigMaps need no other object, and never wait.
+// that has failed once holds nothing up. Secrets and ConfigMaps need no other object.
 func (c *controller) mustWait(at mirror.Ref) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// If a copy were made and deleted before its watch had started, nothing would notice.
+	if c.unlisted[collectionOf(at)] > 0 {
+		return true
+	}
 	if at.Kind.Plain() {
 		return false
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, kind := range c.job.Scope.Kinds {
 		sources, places := cluster.Collection{Kind: kind}, cluster.Collection{Kind: kind, Namespace: at.Namespace}
 		if kind.Rank() < at.Kind.Rank() && len(c.backlog[sources])+len(c.backlog[places]) > 0 {

@@ -210,7 +210,12 @@ func TestFaultsAreTriedAgain(t *testing.T) {
 
 func TestUserWithRightsInSomeNamespacesOnly(t *testing.T) {
 	w := newWorld(t)
-	w.Forbid(func(r fakeapi.Request) bool { return r.Namespace == "" })
+	w.Forbid(func(r fakeapi.Request) bool {
+		if r.Verb == "list" && r.Namespace == "a" {
+			time.Sleep(100 * time.Millisecond) // A slow start of this watch must not hide the deletion below.
+		}
+		return r.Namespace == ""
+	})
 	w.Annotated("db", "a,b")
 	w.watch(mt.Run{})
 	w.awaitSecrets("a/db b/db")
