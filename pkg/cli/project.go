@@ -55,6 +55,18 @@ func (a *App) projectFlags(cmd *cobra.Command, connect func(context.Context) (*d
 	}
 }
 
+// savedFlags is projectFlags for a command that reads only what a conversion has saved.
+func (a *App) savedFlags(cmd *cobra.Command) func() (*lifecycle.Project, error) {
+	open := a.projectFlags(cmd, nil)
+	return func() (*lifecycle.Project, error) {
+		project, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return project, project.NeedsInventory()
+	}
+}
+
 func (a *App) statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status",
@@ -94,7 +106,7 @@ func (a *App) notesCommand() *cobra.Command {
 		Example: `  kubectl dekube notes --output-dir local`,
 		Args:    cobra.NoArgs,
 	}
-	open := a.projectFlags(cmd, nil)
+	open := a.savedFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		project, err := open()
 		if err != nil {
@@ -120,7 +132,7 @@ NAME may be NAMESPACE/NAME.`,
 		Example: `  PGPASSWORD=$(kubectl dekube secret db password) psql -h 127.0.0.1`,
 		Args:    cobra.MaximumNArgs(2),
 	}
-	open := a.projectFlags(cmd, nil)
+	open := a.savedFlags(cmd)
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		var names []string
 		if project, err := open(); err == nil && len(args) == 0 {
@@ -201,6 +213,8 @@ With --data, also delete the claims, the marks of finished Jobs and the generate
 			return err
 		case !*data:
 			return project.Down(cmd.Context())
+		case project.Bare:
+			return project.NeedsInventory()
 		case !*yes && project.Deploy == "":
 			if err := a.confirmDeletion(cmd.Context(), project); err != nil {
 				return err

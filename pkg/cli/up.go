@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -100,7 +101,8 @@ func (c *conversion) deploy(ctx context.Context, cmd *cobra.Command, from listed
 	return err
 }
 
-// reportBeforeStart leaves out what plain Compose would be told to do. Notes are for the first run, and for `chart`.
+// reportBeforeStart leaves out what plain Compose would be told to do. It repeats no
+// diagnostic of the lowest rank when no file changes.
 func (c *conversion) reportBeforeStart(summary *report.Summary) error {
 	if c.format != "text" {
 		return c.report(summary)
@@ -110,7 +112,7 @@ func (c *conversion) reportBeforeStart(summary *report.Summary) error {
 	})
 	err := c.app.text().Diagnostics(c.app.Stderr, diagnostics)
 	for _, note := range summary.Notes {
-		if err == nil {
+		if err == nil && !strings.Contains(note, "docker compose ") {
 			_, err = fmt.Fprintln(c.app.Stderr, report.Printable(note))
 		}
 	}

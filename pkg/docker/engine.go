@@ -115,7 +115,7 @@ func (e *Engine) findCompose(ctx context.Context) error {
 			continue
 		}
 		// A build from source has no number.
-		if found, err := version.ParseGeneric(text); err == nil && found.LessThan(oldestCompose) {
+		if found, err := version.ParseGeneric(strings.TrimSpace(text)); err == nil && found.LessThan(oldestCompose) {
 			return fmt.Errorf("%w, and this is %s: upgrade it; %s", ErrNoCompose, found, remedy)
 		}
 		e.compose = command

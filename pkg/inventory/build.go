@@ -58,10 +58,13 @@ func New(in Input) *Inventory {
 	for _, folder := range project.DataFolders {
 		inv.addStore(project, folder)
 	}
-	// The user's own services may have volumes that are none of ours to delete.
-	for name := range project.Volumes {
-		if store := storeOf(project, name); store.Foreign {
-			inv.Stores[name] = store
+	for name, service := range project.Services {
+		for _, m := range service.Volumes {
+			_, declared := project.Volumes[m.Source]
+			if store := storeOf(project, m.Source); declared && !inv.Stores[m.Source].InUse && inv.Shared[name].Role != model.RoleExtra && !service.Overridden["volumes"] ||
+				strings.HasPrefix(m.Source, model.ScratchPrefix) {
+				inv.Scratch = append(inv.Scratch, store.Volume)
+			}
 		}
 	}
 	for _, o := range in.Objects.Of("Secret") {
@@ -166,6 +169,7 @@ func (inv *Inventory) Follow(last *Inventory, isForeign func(folder string) bool
 			inv.Stores[source] = store
 		}
 	}
+	inv.Scratch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(inv.Scratch, last.Scratch))))
 	retired := last.PodServices()
 	for _, pod := range inv.Pods {
 		for _, service := range pod.Services() {

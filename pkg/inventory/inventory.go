@@ -41,6 +41,10 @@ type Inventory struct {
 	// Hidden lists generated values, which need not be in a Secret.
 	Hidden    []string         `json:"hidden,omitempty"`
 	Addresses []report.Address `json:"addresses,omitempty"`
+	// Scratch lists the volumes that hold neither claims nor the user's own data, also former ones.
+	Scratch []string `json:"scratch,omitempty"`
+	// Bare is set if all that is known comes from the Compose file.
+	Bare bool `json:"-"`
 	// Wiped is set once the generated values have been deleted, until the next conversion.
 	Wiped bool `json:"wiped,omitempty"`
 }

@@ -175,6 +175,23 @@ func (d *deployment) clear(ctx context.Context, services []string, containers ma
 	return d.remove(ctx, gone)
 }
 
+// removeScratch removes the emptyDirs of pods that are gone.
+func (d *deployment) removeScratch(ctx context.Context) error {
+	used := map[string]bool{}
+	for _, service := range d.spec.Services {
+		for _, m := range service.Volumes {
+			used[d.Name+"_"+m.Source] = true
+		}
+	}
+	volumes, err := d.Engine.Volumes(ctx)
+	for _, volume := range volumes {
+		if volume.Labels.Project() == d.Name && strings.HasPrefix(volume.Name, d.Name+"_"+model.ScratchPrefix) && !used[volume.Name] {
+			_ = d.Engine.RemoveVolume(ctx, volume.Name) // One that a run of a CronJob still has stays.
+		}
+	}
+	return err
+}
+
 // create has Compose make the containers. Compose hands the volumes of an image to the container
 // that replaces another, so such a container is made once more, with none to inherit from.
 func (d *deployment) create(ctx context.Context, services []string, before map[string]*docker.Container) (map[string]*docker.Container, error) {

@@ -109,13 +109,16 @@ func (p *Project) DeleteData(ctx context.Context) error {
 }
 
 func (p *Project) deleteVolumes(ctx context.Context) error {
-	foreign := map[string]bool{}
+	ours := map[string]bool{}
+	for _, name := range p.Scratch {
+		ours[name] = true
+	}
 	for _, store := range p.Stores {
-		foreign[store.Volume] = foreign[store.Volume] || store.Foreign
+		ours[store.Volume] = !store.Foreign
 	}
 	volumes, err := p.Engine.Volumes(ctx)
 	for _, volume := range volumes {
-		if volume.Labels.Project() == p.Name && !foreign[volume.Name] {
+		if volume.Labels.Project() == p.Name && ours[volume.Name] {
 			err = errors.Join(err, p.Engine.RemoveVolume(ctx, volume.Name))
 		}
 	}
@@ -125,7 +128,7 @@ func (p *Project) deleteVolumes(ctx context.Context) error {
 func (p *Project) deleteFolders(ctx context.Context) error {
 	doomed := []string{p.private("")}
 	if p.Copy == "" {
-		doomed = []string{p.private("pods"), p.private(liveFolder), p.private(recordFile)}
+		doomed = []string{p.private("pods"), p.private(liveFolder), p.private(stagedFolder), p.private(hookFile), p.private(recordFile)}
 	}
 	for source, store := range p.Stores {
 		if store.Volume == "" && !store.Foreign && p.Copy == "" {
@@ -155,7 +158,7 @@ func (p *Project) forgetValues(folder *output.Folder) error {
 	if inv == nil || folder.Lock.Piped {
 		return nil
 	}
-	inv.Secrets, inv.Releases, inv.Wiped = nil, nil, true
+	inv.Secrets, inv.Hidden, inv.Releases, inv.Wiped = nil, nil, nil, true
 	if err := inv.Save(folder.State); err != nil {
 		return err
 	}

@@ -13,9 +13,18 @@ import (
 	"dekube/pkg/manifest"
 )
 
+// What hooks are run from is there only while they run.
+const (
+	stagedFolder = "staged"
+	hookFile     = "hook.json"
+)
+
 // preUpgrade runs a release's hooks from the new output, while the old containers serve.
-func (u *upper) preUpgrade(ctx context.Context, r *release) error {
-	hooks := r.hooks(manifest.PreUpgrade)
+func (u *upper) preUpgrade(ctx context.Context, step []*release) error {
+	var hooks []*inventory.Pod
+	for _, r := range step {
+		hooks = append(hooks, r.hooks(manifest.PreUpgrade)...)
+	}
 	if len(hooks) == 0 {
 		return nil
 	}
@@ -33,7 +42,7 @@ func (u *upper) preUpgrade(ctx context.Context, r *release) error {
 func (u *upper) runStaged(ctx context.Context, event string, hooks []*inventory.Pod) (err error) {
 	staged := *u.Inventory
 	if u.next != nil {
-		folder := u.private("staged")
+		folder := u.private(stagedFolder)
 		defer func() { err = errors.Join(err, os.RemoveAll(u.path(folder))) }()
 		if staged.File, err = u.writePrivate(folder, func(string) bool { return true }); err != nil {
 			return err
@@ -47,34 +56,37 @@ func (u *upper) runStaged(ctx context.Context, event string, hooks []*inventory.
 	return d.runHooks(ctx, event, hooks)
 }
 
-// revive starts what a pre-upgrade hook expects to find, if the project is down: the last release as
-// the folder has it. If the folder has moved on, that is the pods that have not changed, and those
-// that hold data.
+// revive starts what a pre-upgrade hook expects to find, and is down: the last release as the folder
+// has it. If the folder has moved on, that is the pods that have not changed, and those that hold data.
 func (u *upper) revive(ctx context.Context) error {
 	containers, err := u.Containers(ctx)
-	if err != nil || u.running == nil || slices.ContainsFunc(u.running.Pods, func(pod *inventory.Pod) bool { return !pod.Finite && containers[pod.Service].Active() }) {
+	if err != nil || u.running == nil {
 		return err
 	}
 	old := *u.Project
 	old.Inventory = u.running
-	d, err := old.read(ctx, old.Inventory)
-	if err != nil {
-		return err
-	}
+	allDown := !slices.ContainsFunc(old.Pods, func(pod *inventory.Pod) bool { return containers[pod.Service].Active() })
 	pods := slices.DeleteFunc(slices.Clone(old.Pods), func(pod *inventory.Pod) bool {
 		last := u.record.Releases[pod.Release]
-		return pod.Finite || pod.OnDemand || last == nil || last.Installing ||
-			last.Digest != old.Release(pod.Release).Digest && last.Pods[pod.Service] != pod.Revision && len(pod.Claims) == 0
+		if pod.Finite || pod.OnDemand || containers[pod.Service].Active() || last == nil || last.Installing {
+			return true
+		}
+		unchanged := last.Digest == old.Release(pod.Release).Digest || last.Pods[pod.Service] == pod.Revision
+		return !unchanged && (len(pod.Claims) == 0 || !allDown)
 	})
 	if len(pods) == 0 {
 		return nil
 	}
-	u.say("The project is down, so it is started for its pre-upgrade hooks.")
+	d, err := old.read(ctx, old.Inventory)
+	if err != nil {
+		return err
+	}
+	u.say("Starting what is down, for the pre-upgrade hooks.")
 	// The upgrade may be what mends a pod that does not get ready.
 	const patience = time.Minute
 	bounded, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	helpers := slices.DeleteFunc(d.sharedUnits(nil), func(unit *inventory.Pod) bool { return unit.Finite && old.isUsers(unit.Service) })
+	helpers := slices.DeleteFunc(d.sharedUnits(nil), func(unit *inventory.Pod) bool { return containers[unit.Service].Active() })
 	if err := d.converge(bounded, append(pods, helpers...)); err != nil && ctx.Err() == nil {
 		u.say("Going on without all of it: %v", err)
 	}
@@ -117,7 +129,7 @@ func (d *deployment) runHook(ctx context.Context, pod *inventory.Pod) (err error
 	if err != nil {
 		return err
 	}
-	file := d.private("hook.json")
+	file := d.private(hookFile)
 	if err := os.WriteFile(d.path(file), part, 0o600); err != nil {
 		return err
 	}

@@ -111,15 +111,23 @@ func sameFile(a, b model.File) bool { return a.Mode == b.Mode && bytes.Equal(a.D
 func (u *upper) writePrivate(folder string, moved func(source string) bool) (file string, err error) {
 	project := *u.next.Project
 	project.Services, project.Files = map[string]*model.Service{}, map[string]model.File{}
+	place := func(given string) string {
+		source, relative := strings.CutPrefix(given, "./")
+		files := u.next.FilesUnder(source)
+		if !relative || len(files) == 0 || !moved(source) {
+			return given
+		}
+		maps.Copy(project.Files, files)
+		return "./" + path.Join(folder, source)
+	}
 	for name, original := range u.next.Project.Services {
 		service := original.Clone()
 		service.Volumes, service.Private = slices.Clone(service.Volumes), nil
 		for i, m := range service.Volumes {
-			source, relative := strings.CutPrefix(m.Source, "./")
-			if files := u.next.FilesUnder(source); relative && len(files) > 0 && moved(source) {
-				service.Volumes[i].Source = "./" + path.Join(folder, source)
-				maps.Copy(project.Files, files)
-			}
+			service.Volumes[i].Source = place(m.Source)
+		}
+		if files, set := service.Other["env_file"]; set {
+			service.Other["env_file"] = *withTexts(&files, place)
 		}
 		project.Services[name] = service
 	}
@@ -129,6 +137,16 @@ func (u *upper) writePrivate(folder string, moved func(source string) bool) (fil
 		return "", err
 	}
 	return path.Join(folder, project.File), u.syncFolder(folder, files)
+}
+
+// withTexts gives a copy of a tree with each text changed.
+func withTexts(tree *yaml.Node, change func(string) string) *yaml.Node {
+	changed := *tree
+	changed.Value, changed.Content = change(tree.Value), nil
+	for _, inner := range tree.Content {
+		changed.Content = append(changed.Content, withTexts(inner, change))
+	}
+	return &changed
 }
 
 type noSecrets struct{}

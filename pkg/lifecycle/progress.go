@@ -130,7 +130,7 @@ func (r *rollout) explain(ctx context.Context, err error) error {
 		// More is read than shown, so that a Secret of several lines is masked whole.
 		const read = 500
 		if logs, _ := r.Engine.Logs(ctx, f.task.id, read); strings.TrimSpace(logs) != "" {
-			text += "  | " + strings.ReplaceAll(docker.LastLines(r.Mask(logs), logLines), "\n", "\n  | ") + "\n"
+			text += "  | " + strings.ReplaceAll(docker.LastLines(r.fromContainer(logs), logLines), "\n", "\n  | ") + "\n"
 		}
 	}
 	return errors.New(strings.TrimSpace(text))

@@ -85,6 +85,9 @@ func (p *Project) load() error {
 	if p.converted, err = inventory.Load(saved); err != nil {
 		return err
 	}
+	if p.converted == nil {
+		p.converted = p.bareInventory()
+	}
 	if p.converted != nil && p.converted.Name == p.Copy {
 		p.Copy = ""
 	}

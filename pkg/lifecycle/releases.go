@@ -169,9 +169,6 @@ func (u *upper) begin(ctx context.Context, r *release) error {
 			never = append(never, pod)
 		}
 	}
-	if r.action != keep && r.name != "" {
-		u.say("%s release %s.", map[action]string{install: "Installing", upgrade: "Upgrading"}[r.action], r.name)
-	}
 	if err := u.setMarks(ctx, never); err != nil {
 		return err
 	}

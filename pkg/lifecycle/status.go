@@ -64,7 +64,7 @@ func (p *Project) observe(ctx context.Context, c *docker.Container, probed bool)
 	}
 	err := p.Engine.Probe(ctx, c)
 	if o.passing = err == nil; err != nil {
-		o.probe = strings.TrimSpace(err.Error())
+		o.probe = p.fromContainer(strings.TrimSpace(err.Error()))
 	}
 	return o, err
 }
@@ -140,7 +140,7 @@ func podStatus(pod *inventory.Pod, seen map[string]observation) PodStatus {
 			}
 		}
 	}
-	if finished || !pod.Finite && s.Status == "" && seen[pod.Service].Succeeded() {
+	if finished {
 		s.Status, s.Reason = "Completed", ""
 	}
 	s.Ready, s.Status = s.Reason == "", cmp.Or(s.Status, "Running")

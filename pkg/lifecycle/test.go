@@ -20,6 +20,9 @@ func (p *Project) Test(ctx context.Context, timeout time.Duration, results io.Wr
 	if p.Deploy != "" {
 		return p.notForStacks("test", "docker service scale "+p.Name+"_TEST=1")
 	}
+	if err := p.NeedsInventory(); err != nil {
+		return err
+	}
 	return p.locked(ctx, func(*output.Folder) error {
 		tests := hooksFor(p.Pods, manifest.Test)
 		if len(tests) == 0 {

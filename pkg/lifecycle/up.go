@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -78,7 +79,7 @@ func (up *Up) Run(ctx context.Context) (*Project, error) {
 }
 
 func (u *upper) withoutConversion(ctx context.Context, why error, deploy func(context.Context, *run.Candidate) error) (err error) {
-	if u.Inventory == nil {
+	if u.Inventory == nil || u.Wiped {
 		return why
 	}
 	folder, err := output.Open(ctx, u.Dir, false, u.Messages)
@@ -98,15 +99,16 @@ func (u *upper) deploy(ctx context.Context, noCompose error) (err error) {
 	if u.before = u.converted; u.candidate != nil {
 		u.next = u.candidate.Rendering
 		u.use(u.next.Inventory)
-	} else if u.Copy == "" {
+	} else if u.Copy == "" && !sameReleases(u.running, u.converted) {
 		u.use(u.converted)
+		u.record.Private = nil
 	}
 	switch {
 	case u.Deploy != "":
 		return u.deployStack(ctx)
 	case noCompose != nil:
 		return noCompose
-	case u.Engine.Release() < u.OldestEngine:
+	case u.Engine.Release() < math.Floor(u.OldestEngine):
 		return fmt.Errorf("%s asks for Docker Engine %v, and this is %s: upgrade Docker, or set \"engine: %v\" there, and convert again",
 			config.FileName, u.OldestEngine, u.Engine.Version, u.Engine.Release())
 	case u.Copy != "" && u.next != nil:
@@ -137,13 +139,20 @@ func (u *upper) deploy(ctx context.Context, noCompose error) (err error) {
 			return u.afterFailure(ctx, d, step, err)
 		}
 	}
-	return nil
+	return d.removeScratch(ctx)
+}
+
+func sameReleases(a, b *inventory.Inventory) bool {
+	return b == nil || slices.EqualFunc(a.Releases, b.Releases, func(x, y *inventory.Release) bool { return x.Digest == y.Digest })
 }
 
 // nextStep gives the releases that can be brought up together: no hook of an upgrade comes between them.
 func nextStep(releases []*release) []*release {
 	n := 1
-	for n < len(releases) && len(releases[n-1].hooks(manifest.PostUpgrade)) == 0 && len(releases[n].hooks(manifest.PreUpgrade)) == 0 {
+	// What has not changed does not need the new folder, which must wait for the hooks of what has.
+	changes := func(r *release) bool { return r.action != keep && len(r.pods) > 0 }
+	for n < len(releases) && len(releases[n-1].hooks(manifest.PostUpgrade)) == 0 &&
+		(len(releases[n].hooks(manifest.PreUpgrade)) == 0 || !slices.ContainsFunc(releases[:n], changes)) {
 		n++
 	}
 	return releases[:n]
@@ -151,12 +160,13 @@ func nextStep(releases []*release) []*release {
 
 // roll takes some releases through their install or upgrade, and leaves the later ones as they are.
 func (u *upper) roll(ctx context.Context, step, later []*release) (d *deployment, err error) {
-	if err := u.preUpgrade(ctx, step[0]); err != nil {
-		return nil, err
+	for _, r := range step {
+		if r.action != keep && r.name != "" {
+			u.say("%s release %s.", map[action]string{install: "Installing", upgrade: "Upgrading"}[r.action], r.name)
+		}
 	}
-	// What has not changed does not need the new folder, which must wait for the hooks of what has.
-	if len(later) > 0 && !slices.ContainsFunc(step, func(r *release) bool { return r.action != keep }) {
-		return nil, nil
+	if err := u.preUpgrade(ctx, step); err != nil {
+		return nil, err
 	}
 	if err := u.commit(ctx, later); err != nil {
 		return nil, err

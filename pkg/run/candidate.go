@@ -117,7 +117,7 @@ func (c *Candidate) Upgrade(ctx context.Context, name string, last inventory.Ren
 	for _, value := range manifest.SecretValues(objects, nil) {
 		c.run.secrets.Add(value)
 	}
-	next.Objects, next.Notes = inventory.Keep(objects), c.run.mask(notes)
+	next.Objects, next.Notes = inventory.Keep(objects), cmp.Or(c.run.mask(notes), next.Notes)
 	return next, err
 }
 

@@ -28,7 +28,7 @@ func (r *running) takeInventory(folder *output.Folder, in convert.Input, result 
 	}
 	// Before there was an inventory, dekube made all the folders under volume_root.
 	inv.Follow(last, func(source string) bool {
-		underRoot := strings.HasPrefix(source, in.Config.VolumeRoot+"/")
+		underRoot := strings.HasPrefix(source, in.Config.VolumeRoot+"/") && strings.Trim(in.Config.VolumeRoot, "./") != ""
 		ours := underRoot && (last == nil && !folder.State.IsNew() || !folder.HasData(source)) || strings.HasPrefix(source, "./"+model.StateFolder+"/")
 		return !ours && folder.Exists(source)
 	})

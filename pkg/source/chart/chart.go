@@ -100,12 +100,12 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 	installed, notes, err := own(r.install(ctx, env))
 	objects := installed
 	if err == nil && s.IsUpgrade {
-		objects, notes, err = own(r.upgrade(ctx, env, installed, installed, 1))
+		objects, release.Notes, err = own(r.upgrade(ctx, env, installed, installed, 1))
 	}
 	if err != nil {
 		return nil, err
 	}
-	release.Notes = notes
+	release.Notes = cmp.Or(release.Notes, notes)
 	release.Upgrade = func(ctx context.Context, last []*manifest.Object, revision int) ([]*manifest.Object, string, error) {
 		defer reportHelmLog(env.Report)()
 		return own(r.upgrade(ctx, env, installed, last, revision))

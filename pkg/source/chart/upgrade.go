@@ -3,10 +3,13 @@ package chart
 import (
 	"bytes"
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/release"
 
 	"dekube/pkg/manifest"
 	"dekube/pkg/source"
@@ -75,9 +78,41 @@ func (r *renderer) upgrade(ctx context.Context, env source.Env, install, last []
 	if err != nil {
 		return nil, "", err
 	}
-	return r.replay(ctx, env, func() ([]document, string, error) {
+	render := func() ([]document, string, error) {
 		return r.once(chartutil.ReleaseOptions{Revision: revision, IsUpgrade: true}, found)
-	})
+	}
+	objects, notes, err := r.replay(ctx, env, render)
+	if err != nil && asksForPasswords.MatchString(err.Error()) {
+		objects, notes, err = r.withoutNotes().replay(ctx, env, render)
+	}
+	return append(objects, survivors(found, objects)...), notes, err
+}
+
+// asksForPasswords matches notes that refuse an upgrade unless the values repeat the passwords, for
+// fear of making new ones. Here they are kept.
+var asksForPasswords = regexp.MustCompile(`(?is)^[^\n]*NOTES\.txt.*password`)
+
+func (r *renderer) withoutNotes() *renderer {
+	bare := *r
+	bare.templates = map[*helmchart.Chart][]*helmchart.File{}
+	for c, templates := range r.templates {
+		bare.templates[c] = slices.DeleteFunc(slices.Clone(templates), func(f *helmchart.File) bool { return strings.HasSuffix(f.Name, "NOTES.txt") })
+	}
+	return &bare
+}
+
+// survivors lists what Helm leaves in the cluster though the upgrade lacks it: what is to be kept, and
+// hooks that nothing deletes. A chart that makes a Secret only if lookup finds none counts on that.
+func survivors(last, now []*manifest.Object) (left []*manifest.Object) {
+	rendered := manifest.NewSet(now...)
+	for _, o := range last {
+		lasting := o.Annotations["helm.sh/resource-policy"] == "keep" ||
+			o.Annotations[release.HookAnnotation] != "" && !strings.Contains(o.Annotations[release.HookDeleteAnnotation], string(release.HookSucceeded))
+		if template, _ := o.PodTemplate(); lasting && (template == nil || o.Is("StatefulSet") || o.Is("Deployment")) && rendered.Get(o.Type(), o.Namespace, o.Name) == nil {
+			left = append(left, o)
+		}
+	}
+	return left
 }
 
 // lookedUp gives what is in a cluster after the last release. Its Secrets have the values that this
