@@ -87,7 +87,7 @@ func (inv *Inventory) describe(in Input, source *kube.Pod, services []string) *P
 	w, main := source.Workload, in.Project.Services[source.Service]
 	pod := &Pod{
 		Name: source.Name, Namespace: source.Namespace, Workload: w.Object.Subject().Object(), Release: ReleaseName(w.Release), Hooks: w.Hooks,
-		Finite: w.Finite(), Deadline: w.Deadline(), Revision: in.Revision(source), Service: source.Service, OnDemand: len(main.Profiles) > 0,
+		Finite: w.Finite(), Deadline: w.Deadline(), Revision: revision(in, source), Service: source.Service, OnDemand: len(main.Profiles) > 0,
 	}
 	if each := w.TryDeadline(); each > 0 && pod.Finite && (w.Job == nil || len(main.Entrypoint) == 0) {
 		pod.Deadline = min(each, cmp.Or(pod.Deadline, each))
@@ -111,6 +111,18 @@ func (inv *Inventory) describe(in Input, source *kube.Pod, services []string) *P
 		}
 	}
 	return pod
+}
+
+// revision is a Job's own. For any other pod, its object says as much at far less cost, unless dekube.yaml has changed it.
+func revision(in Input, pod *kube.Pod) string {
+	overridden := func(c *kube.Container) bool {
+		service := in.Project.Services[c.Service]
+		return service != nil && len(service.Overridden) > 0
+	}
+	if pod.Workload.Finite() || len(in.Config.Replacements) > 0 || slices.ContainsFunc(pod.Containers, overridden) {
+		return in.Revision(pod)
+	}
+	return kube.Hash(16, string(pod.Workload.Object.JSON()))
 }
 
 // marks reads the options of the script that a Job's command is wrapped in.
