@@ -19,7 +19,7 @@ func (r *rollout) statuses() (lines []PodStatus) {
 	defer r.mu.Unlock()
 	for _, pod := range r.pods {
 		if !r.isPlumbing(pod) && r.tasks[pod.Service] != nil {
-			lines = append(lines, podStatus(pod, r.seen))
+			lines = append(lines, r.unitStatus(pod, r.seen))
 		}
 	}
 	return lines

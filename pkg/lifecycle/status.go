@@ -147,8 +147,16 @@ func podStatus(pod *inventory.Pod, seen map[string]observation) PodStatus {
 	return s
 }
 
-// units lists the pods, and each shared service as a pod of its own. An exit with code 0 is the
-// rightful end of a user's service that is not restarted.
+// unitStatus takes an exit with code 0 for the rightful end of one of the user's own services.
+func (p *Project) unitStatus(unit *inventory.Pod, seen map[string]observation) PodStatus {
+	s := podStatus(unit, seen)
+	if p.isUsers(unit.Service) && seen[unit.Service].Succeeded() {
+		s.Ready, s.Status, s.Reason = true, "Completed", ""
+	}
+	return s
+}
+
+// units lists the pods, and each shared service as a pod of its own.
 func units(inv *inventory.Inventory) []*inventory.Pod {
 	all := slices.Clone(inv.Pods)
 	for _, name := range slices.Sorted(maps.Keys(inv.Shared)) {
@@ -187,16 +195,14 @@ func (p *Project) Status(ctx context.Context) (*Status, error) {
 				o, _ := p.observe(ctx, containers[service], probed) // The observation has the failure.
 				mu.Lock()
 				defer mu.Unlock()
-				if seen[service] = o; p.Shared[service].Role == model.RoleExtra && o.Succeeded() {
-					pod.Finite, pod.Containers[0].OneShot = true, true
-				}
+				seen[service] = o
 			})
 		}
 	}
 	probes.Wait()
 	status := &Status{Project: p.Name, Ready: len(containers) > 0, Pods: []PodStatus{}, Addresses: append([]report.Address{}, p.Addresses...)}
 	for _, pod := range all {
-		s := podStatus(pod, seen)
+		s := p.unitStatus(pod, seen)
 		absent := containers[pod.Service] == nil
 		_, shared := p.Shared[pod.Service]
 		if absent && (pod.OnDemand || pod.Finite || shared) || p.isPlumbing(pod) && (s.Ready || s.Status == "Pending") {
