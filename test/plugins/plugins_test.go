@@ -62,7 +62,7 @@ func TestHelm(t *testing.T) {
 	for _, major := range []int{3, 4} {
 		t.Run(fmt.Sprint("helm", major), func(t *testing.T) {
 			helm := lab.HelmWithPlugin(t, major)
-			wantIn(t, helm.Command("compose", "--help").Must(t).Stdout, "Usage:\n  helm compose [NAME] CHART")
+			wantIn(t, helm.Command("compose", "--help").Must(t).Stdout, "Usage:\n  helm compose [[NAME] CHART]")
 			wantIn(t, helm.Command("__complete", "compose", "./shop", "--outp").Must(t).Stdout, "--output-dir\t")
 			wantIn(t, helm.Command("__complete", "compose", "--report", "").Must(t).Stdout, "text\njson\nmermaid\n")
 
