@@ -176,7 +176,7 @@ pid= listening= doubts=0
 while read -r event <&3; do
 	case $event in
 	tick) [ -z "$pid" ] || $bb kill -0 "$pid" || exit 1 ;;
-	Proxy*stopped* | *'ended with '?[DL-] | *'ended with '[Cc]?) ;; # A reload, and connections that a client or a pod has cut.
+	Proxy*stopped* | *'ended with '?[DL-]) ;; # A reload, and connections that had been made.
 	changed)
 		(set +f && $bb cat $dir/pod-*) >$dir/pods
 		render >$dir/new

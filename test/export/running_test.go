@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,6 +23,10 @@ func TestConformance(t *testing.T) {
 	allow(t, c, "narrow", "demo", "get,list", listedKinds+",roles,rolebindings")
 	allow(t, c, "narrow", "demo", "get", "secrets,serviceaccounts")
 	for _, conformance := range lab.Cases(t) {
+		// These mostly wait, for things that do not depend on where the objects came from.
+		if slices.Contains([]string{"name-before-pod", "ready-only", "wait-for-port"}, conformance.Name) {
+			continue
+		}
 		t.Run(conformance.Name, func(t *testing.T) {
 			out := t.TempDir()
 			flags, namespace := []string{"-n", "demo", "--kubeconfig", c.KubeconfigFor("narrow")}, ""

@@ -110,7 +110,7 @@ func TestUserWhoIsNotRoot(t *testing.T) {
 	lab.Program("cp", lab.Binary(), home).Must(t)
 	lab.Program("chown", "-R", "4321:4321", home).Must(t)
 	convert := lab.Program("setpriv", "--reuid=4321", "--regid=4321", "--clear-groups",
-		"sh", "-c", "umask 077; ./kubectl-dekube convert -f app.yaml --output-dir out").In(home).With("HOME=" + home)
+		"sh", "-c", "umask 077; ./kubectl-dekube convert -f app.yaml --output-dir out --secrets-change=replace").In(home).With("HOME=" + home)
 	convert.Must(t)
 	a := &app{dir: filepath.Join(home, "out")}
 	a.Project = lab.SharedEngine(t).Project(t, a.dir)
