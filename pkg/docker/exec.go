@@ -74,12 +74,17 @@ func (e *Engine) Probe(ctx context.Context, c *Container) error {
 	if check.Test[0] == "CMD-SHELL" {
 		args = append([]string{"/bin/sh", "-c"}, args...)
 	}
+	const dockersDefault = 30 * time.Second
+	return e.Check(ctx, c.ID, args, cmp.Or(check.Timeout, dockersDefault))
+}
+
+// Check runs a probe's command in a container, within a limit.
+func (e *Engine) Check(ctx context.Context, id string, args []string, limit time.Duration) error {
 	// Starting the command takes some of the time too.
-	const dockersDefault, allowance = 30 * time.Second, time.Second
-	limit := cmp.Or(check.Timeout, dockersDefault)
+	const allowance = time.Second
 	bounded, cancel := context.WithTimeout(ctx, limit+allowance)
 	defer cancel()
-	err := e.Exec(bounded, c.ID, Command{Args: args})
+	err := e.Exec(bounded, id, Command{Args: args})
 	if err != nil && ctx.Err() == nil && bounded.Err() != nil {
 		return fmt.Errorf("%w after %s", ErrProbeTimeout, limit)
 	}

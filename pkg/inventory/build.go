@@ -88,13 +88,18 @@ func (inv *Inventory) describe(in Input, source *kube.Pod, services []string) *P
 	pod := &Pod{
 		Name: source.Name, Namespace: source.Namespace, Workload: w.Object.Subject().Object(), Release: ReleaseName(w.Release), Hooks: w.Hooks,
 		Finite: w.Finite(), Deadline: w.Deadline(), Revision: revision(in, source), Service: source.Service, OnDemand: len(main.Profiles) > 0,
+		Cron: cronOf(w),
 	}
 	if each := w.TryDeadline(); each > 0 && pod.Finite && (w.Job == nil || len(main.Entrypoint) == 0) {
 		pod.Deadline = min(each, cmp.Or(pod.Deadline, each))
 	}
 	for _, c := range source.Containers {
 		if s := in.Project.Services[c.Service]; s != nil {
-			pod.Containers = append(pod.Containers, Container{Name: c.Name, Service: c.Service, Init: c.Init && !c.Sidecar(), OneShot: s.Origin.OneShot, Probed: s.Healthcheck != nil})
+			own := Container{Name: c.Name, Service: c.Service, Init: c.Init && !c.Sidecar(), OneShot: s.Origin.OneShot, Probed: s.Healthcheck != nil}
+			if !s.Overridden["healthcheck"] { // Whoever replaces that runs something that the probes do not fit.
+				own.Probes = s.Origin.Probes
+			}
+			pod.Containers = append(pod.Containers, own)
 			if pod.Finite && !c.Init {
 				pod.Marks = append(pod.Marks, inv.marks(in.Project, s)...)
 			}

@@ -84,6 +84,8 @@ type Pod struct {
 	Marks []Mark `json:"marks,omitempty"`
 	// OnDemand is set if a start of the project leaves the pod out.
 	OnDemand bool `json:"onDemand,omitempty"`
+	// Cron is set for the pod of a CronJob that fires.
+	Cron *Cron `json:"cron,omitempty"`
 }
 
 // Container is one of a pod's.
@@ -94,7 +96,8 @@ type Container struct {
 	Init    bool `json:"init,omitempty"`
 	OneShot bool `json:"oneShot,omitempty"`
 	// Probed is set if the service has a healthcheck of its own, and not just its image's.
-	Probed bool `json:"probed,omitempty"`
+	Probed bool         `json:"probed,omitempty"`
+	Probes model.Probes `json:"probes,omitzero"`
 }
 
 // Shared is a helper of the whole project, or a service of the user's.

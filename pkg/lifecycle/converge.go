@@ -150,15 +150,14 @@ func (d *deployment) clear(ctx context.Context, services []string, containers ma
 	}
 	maps.DeleteFunc(d.record.Made, func(id, _ string) bool { return byID[id] == nil })
 	var stopping, gone []*docker.Container
+	broken := cutOff(containers)
 	for _, service := range services {
 		c := containers[service]
 		if !c.Active() {
 			continue
 		}
-		// A container that has joined a sandbox is cut off once that has stopped, even if it is back.
-		id, joined := strings.CutPrefix(c.HostConfig.NetworkMode, "container:")
-		cutOff := joined && strings.HasPrefix(d.spec.Services[service].NetworkMode, "service:") && (!byID[id].Running() || byID[id].State.StartedAt.After(c.State.StartedAt))
-		if made := d.record.Made[c.ID]; cutOff || made != "" && made != d.digest(service) {
+		lost := slices.Contains(broken, c) && strings.HasPrefix(d.spec.Services[service].NetworkMode, "service:")
+		if made := d.record.Made[c.ID]; lost || made != "" && made != d.digest(service) {
 			stopping = append(stopping, c)
 		}
 	}
@@ -220,4 +219,19 @@ func (d *deployment) create(ctx context.Context, services []string, before map[s
 			return nil, err
 		}
 	}
+}
+
+// cutOff lists the running containers whose sandbox has stopped since they joined it, even if it is back.
+func cutOff(containers map[string]*docker.Container) (found []*docker.Container) {
+	byID := map[string]*docker.Container{}
+	for _, c := range containers {
+		byID[c.ID] = c
+	}
+	for _, c := range containers {
+		id, joined := strings.CutPrefix(c.HostConfig.NetworkMode, "container:")
+		if sandbox := byID[id]; joined && c.Active() && (!sandbox.Running() || sandbox.State.StartedAt.After(c.State.StartedAt)) {
+			found = append(found, c)
+		}
+	}
+	return found
 }

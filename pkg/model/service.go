@@ -79,6 +79,8 @@ type Origin struct {
 	Backends []string
 	// Data lists the sources of the mounts that hold claims.
 	Data []string
+	// Probes are those whose failure restarts the container.
+	Probes Probes
 }
 
 // Role is the part that a service plays.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"dekube/pkg/model"
 	"dekube/pkg/state"
@@ -77,4 +78,12 @@ func (f *Folder) Forget(secretsFolder string, kept ...string) error {
 		}
 	}
 	return errors.Join(err, root.Close(), WriteFiles(f.path(model.StateFolder), map[string]model.File{filepath.Base(stateFile): {Data: data, Mode: 0o600}}))
+}
+
+// StateChanged is when a folder's state was last saved, or no time.
+func StateChanged(dir string) time.Time {
+	if info, err := os.Stat(filepath.Join(dir, filepath.FromSlash(stateFile))); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }

@@ -16,13 +16,13 @@ import (
 var (
 	cronIsManual = report.Code{
 		ID: "cronjob-not-scheduled", Severity: report.Note,
-		Title:  "A CronJob does not fire by itself",
-		Remedy: "Run it with `docker compose run --rm NAME`, or install the crontab file as its first lines say.",
+		Title:  "A CronJob fires only while the supervise command runs",
+		Remedy: "Without that, run it with `docker compose run --rm NAME`, or install the crontab file as its first lines say.",
 	}
 	scheduleDropped = report.Code{
 		ID: "cron-schedule", Severity: report.Warning,
 		Title:  "The crontab file cannot carry a CronJob's schedule as it is",
-		Remedy: "Write the schedule as five fields in this machine's time zone.",
+		Remedy: "Let the supervise command fire it, or write the schedule as five fields in this machine's time zone.",
 	}
 )
 

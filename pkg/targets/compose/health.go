@@ -1,18 +1,14 @@
 package compose
 
 import (
+	"cmp"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"dekube/pkg/kube"
 	"dekube/pkg/model"
-	"dekube/pkg/report"
 )
-
-var noLivenessRestart = report.Code{
-	ID: "liveness-no-restart", Severity: report.Note,
-	Title:  "Docker restarts a container that exits, but not one that only fails its liveness probe",
-	Remedy: "Watch the health column of `docker compose ps`.",
-}
 
 // healthProbe picks the probe that a container's one healthcheck stands for, and names its field.
 func healthProbe(c *kube.Container) (*corev1.Probe, string) {
@@ -27,10 +23,15 @@ func healthProbe(c *kube.Container) (*corev1.Probe, string) {
 	return c.StartupProbe, "startupProbe"
 }
 
+const supervisedNote = "Liveness probes restart containers only while the supervise command runs."
+
 func (p *pod) healthcheck(c *kube.Container, service *model.Service) error {
-	if c.LivenessProbe != nil && !service.Origin.OneShot {
-		p.Report.Add(noLivenessRestart, p.Workload.Object.Subject(), "livenessProbe", "")
+	startup, startupErr := p.Supervised(c, service, c.StartupProbe, "startupProbe")
+	liveness, livenessErr := p.Supervised(c, service, c.LivenessProbe, "livenessProbe")
+	service.Origin.Probes = model.Probes{Startup: startup, Liveness: liveness}
+	if liveness != nil && !slices.Contains(p.Report.Notes, supervisedNote) {
+		p.Report.Notes = append(p.Report.Notes, supervisedNote)
 	}
 	probe, field := healthProbe(c)
-	return p.AddProbe(c, service, probe, field)
+	return cmp.Or(startupErr, livenessErr, p.AddProbe(c, service, probe, field))
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -92,23 +93,26 @@ func probeCommand(c *kube.Container, exec *corev1.ExecAction) ([]string, error) 
 	return words.Text, err
 }
 
-// AddProbe gives a service the healthcheck for the probe in one of its container's fields.
-func (p Pod) AddProbe(c *kube.Container, service *model.Service, probe *corev1.Probe, field string) (err error) {
-	if probe == nil || service.Origin.OneShot {
-		return nil
-	}
-	var test []string
+// test gives the command for the probe in one of a container's fields. It is empty if there is none to run.
+func (p Pod) test(c *kube.Container, service *model.Service, probe *corev1.Probe, field string) ([]string, error) {
 	switch field = c.Field(field); {
+	case probe == nil || service.Origin.OneShot:
 	case probe.Exec != nil:
-		test, err = probeCommand(c, probe.Exec)
+		return probeCommand(c, probe.Exec)
 	case probe.HTTPGet != nil:
-		test = p.httpGet(c, service, field, probe.HTTPGet)
+		return p.httpGet(c, service, field, probe.HTTPGet), nil
 	case probe.TCPSocket != nil:
-		test = p.connect(c, service, field, "tcp", probe.TCPSocket.Host, probe.TCPSocket.Port)
+		return p.connect(c, service, field, "tcp", probe.TCPSocket.Host, probe.TCPSocket.Port), nil
 	case probe.GRPC != nil:
 		p.Warn(probeStandIn, field, "")
-		test = p.connect(c, service, field, "tcp", "", intstr.FromInt32(probe.GRPC.Port))
+		return p.connect(c, service, field, "tcp", "", intstr.FromInt32(probe.GRPC.Port)), nil
 	}
+	return nil, nil
+}
+
+// AddProbe gives a service the healthcheck for the probe in one of its container's fields.
+func (p Pod) AddProbe(c *kube.Container, service *model.Service, probe *corev1.Probe, field string) error {
+	test, err := p.test(c, service, probe, field)
 	if len(test) > 0 {
 		service.Healthcheck = timing(c, probe)
 		service.Healthcheck.Test = append([]string{"CMD"}, test...)
@@ -118,6 +122,23 @@ func (p Pod) AddProbe(c *kube.Container, service *model.Service, probe *corev1.P
 		}
 	}
 	return err
+}
+
+// Supervised gives a probe with its own timing, or nil.
+func (p Pod) Supervised(c *kube.Container, service *model.Service, probe *corev1.Probe, field string) (*model.Probe, error) {
+	test, err := p.test(c, service, probe, field)
+	if len(test) == 0 {
+		return nil, err
+	}
+	duration := func(seconds int32) time.Duration { return time.Duration(max(seconds, 0)) * time.Second }
+	own := &model.Probe{
+		Command: test, Delay: duration(probe.InitialDelaySeconds), Period: duration(Period(probe)),
+		Timeout: duration(max(probe.TimeoutSeconds, defaultTimeout)), Failures: int(Failures(probe)),
+	}
+	if grace := probe.TerminationGracePeriodSeconds; grace != nil {
+		own.Grace = new(int(max(*grace, 0)))
+	}
+	return own, err
 }
 
 // connect gives the start of a call of the probe script, or nil if the port is unknown.
