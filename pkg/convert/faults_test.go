@@ -30,14 +30,14 @@ func TestNoPluginReplacesAStage(t *testing.T) {
 		f.Conversion.Strict = true
 		p := f.Convert(database)
 		Equal(t, name+": mounts", Mounts(p.Services["db"]), map[string]string{"/data": "./data/data"})
-		Equal(t, name+": cut off", bool(p.Networks["default"].Internal), true)
+		Equal(t, name+": cut off", p.Networks["default"].Internal, true)
 	}
 }
 
 func TestNoSettingSwitchesAStageOff(t *testing.T) {
 	f, p := Convert(t, "allow_egress: false\nextensions: {claims: {enabled: false}, isolate: {enabled: false}}", database)
 	Equal(t, "mounts", Mounts(p.Services["db"]), map[string]string{"/data": "./data/data"})
-	Equal(t, "cut off", bool(p.Networks["default"].Internal), true)
+	Equal(t, "cut off", p.Networks["default"].Internal, true)
 	f.WantReported("stage-always-runs", "extensions.claims", "extensions.isolate")
 }
 

@@ -7,9 +7,9 @@ import (
 
 func TestBackOffDoublesAndIsForgotten(t *testing.T) {
 	var last time.Duration
-	for i, want := range []time.Duration{0, 10, 20, 40, 80, 160, 300, 300} {
+	for i, want := range []int{0, 10, 20, 40, 80, 160, 300, 300} {
 		var pause time.Duration
-		if pause, last = backOff(last, time.Minute); pause != want*time.Second {
+		if pause, last = backOff(last, time.Minute); pause != time.Duration(want)*time.Second {
 			t.Errorf("restart %d waits %s, want %d s", i+1, pause, want)
 		}
 	}

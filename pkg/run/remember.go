@@ -49,7 +49,7 @@ func (r *running) remember(cfg *config.Config, l *lock.Lock, input *source.Input
 	if cfg.FirstRun {
 		cfg.Sources = input.Sources
 	}
-	if cfg.FirstRun || options.ComposeFile == cmp.Or(cfg.Written.ComposeFile, l.Layout.ComposeFile, model.DefaultFile) {
+	if cfg.FirstRun || options.ComposeFile == cmp.Or(cfg.Written.ComposeFile, l.ComposeFile, model.DefaultFile) {
 		options.ComposeFile = ""
 	}
 	last := l.Sources
