@@ -30,6 +30,9 @@ func (p *Project) Backup(ctx context.Context, file string) error {
 	if p.Deploy != "" {
 		return p.notForStacks("backup", "tar on each node")
 	}
+	if err := p.NeedsInventory(); err != nil {
+		return err
+	}
 	return p.locked(ctx, func(folder *output.Folder) (err error) {
 		view, err := p.lookAtStores(ctx)
 		if err != nil {

@@ -56,7 +56,7 @@ func (r *Restore) Run(ctx context.Context) error {
 	if p.Engine, err = docker.ConnectWithCompose(ctx); err != nil {
 		return err
 	}
-	if p.Inventory == nil {
+	if p.Inventory == nil || p.Bare {
 		if err := r.convertClone(ctx, p, header); err != nil {
 			return err
 		}
@@ -204,6 +204,9 @@ func (p *Project) takeState(folder *output.Folder, header *backup.Header) error 
 	}
 	// Input that cannot be read again is started as it is, which must not be with other passwords.
 	if folder.Lock.Piped && theirs != nil && p.converted != nil && !reflect.DeepEqual(theirs.Secrets, p.converted.Secrets) {
+		p.converted = nil
+	}
+	if p.converted != nil && p.converted.Bare {
 		p.converted = nil
 	}
 	if err := p.converted.Save(saved); err != nil {
