@@ -35,6 +35,9 @@ It also exits with 1 if pods that it has replaced do not become ready.`,
   # Upgrade it, after a change to the chart or with another value
   kubectl dekube up --output-dir local --set worker.enabled=false
 
+  # Deploy each edit as it is saved
+  kubectl dekube up --output-dir local --watch
+
   # Run a second copy, with its own data and ports
   kubectl dekube up --output-dir local --project-name review`,
 		Args: chartArguments,
@@ -43,6 +46,7 @@ It also exits with 1 if pods that it has replaced do not become ready.`,
 	up := &lifecycle.Up{}
 	cmd.Flags().DurationVar(&up.Timeout, "timeout", defaultTimeout, "how long to wait for images, hooks and pods")
 	copyFlag(cmd, &up.Options)
+	watch := cmd.Flags().Bool("watch", false, "stay, and deploy each edit of the charts, values, manifests and dekube.yaml")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		from, err := input.complete(args)
 		switch {
@@ -62,6 +66,9 @@ It also exits with 1 if pods that it has replaced do not become ready.`,
 				return conversion.reportBeforeStart(summary)
 			}
 			return conversion.deploy(ctx, cmd, from, deployer)
+		}
+		if *watch {
+			return up.Watch(cmd.Context(), func(project *lifecycle.Project) { _, _ = fmt.Fprint(a.Stderr, project.Closing()) })
 		}
 		project, err := up.Run(cmd.Context())
 		if errors.Is(err, context.Canceled) {

@@ -43,8 +43,8 @@ type Service struct {
 	Volumes     []struct{ Type, Source, Target string }
 	Ports       []struct{ Published string }
 
-	Build, Configs, Secrets, Provider json.RawMessage
-	PreStart                          json.RawMessage `json:"pre_start"`
+	Build, Configs, Secrets, Provider, Develop json.RawMessage
+	PreStart                                   json.RawMessage `json:"pre_start"`
 }
 
 // NeedsCompose tells whether there is more to starting the service than its container and post_start.

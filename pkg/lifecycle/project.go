@@ -32,6 +32,9 @@ type Options struct {
 	Messages io.Writer
 	// Width and Height are those of the terminal that Messages is, or 0 if it is none.
 	Width, Height int
+
+	// edited, if set, tells whether the input has changed since it was read.
+	edited func() bool
 }
 
 // Project is an output folder, or a second copy of it.

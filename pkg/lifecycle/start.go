@@ -254,6 +254,8 @@ func (r *rollout) await(ctx context.Context, t *task) error {
 		case !c.Active():
 			_, reason := o.trouble(t.OneShot)
 			return &failure{t, reason}
+		case r.edited != nil && !t.pod.Finite && time.Since(began) > time.Second && r.edited(): // The edit may be what mends it.
+			return errEdited
 		case t.pod.Deadline > 0 && t.OneShot && time.Since(began) > time.Duration(t.pod.Deadline)*time.Second:
 			return errors.Join(&failure{t, "has run past activeDeadlineSeconds (DeadlineExceeded)"}, r.stop(ctx, c, t.Service))
 		}
