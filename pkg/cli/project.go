@@ -22,7 +22,10 @@ import (
 
 // projectCommands work on the project in a folder. Helm's plugin has them too.
 func (a *App) projectCommands() []*cobra.Command {
-	return []*cobra.Command{a.upCommand(), a.statusCommand(), a.notesCommand(), a.secretCommand(), a.testCommand(), a.downCommand(), a.superviseCommand(), a.backupCommand(), a.restoreCommand()}
+	return []*cobra.Command{
+		a.upCommand(), a.statusCommand(), a.notesCommand(), a.secretCommand(), a.envCommand(), a.testCommand(), a.downCommand(),
+		a.superviseCommand(), a.backupCommand(), a.restoreCommand(),
+	}
 }
 
 func copyFlag(cmd *cobra.Command, options *lifecycle.Options) {

@@ -22,14 +22,16 @@ const FileName = "dekube.yaml"
 
 // Config is the content of dekube.yaml, with defaults filled in. A conversion only reads it.
 type Config struct {
-	Layout          `yaml:",inline"`
-	Sources         []Source             `yaml:"sources"`
-	Volumes         map[string]Volume    `yaml:"volumes"`
-	Exclude         Patterns             `yaml:"exclude"`
-	Replacements    Replacements         `yaml:"replacements"`
-	Overrides       map[string]yaml.Node `yaml:"overrides"`
-	Services        map[string]yaml.Node `yaml:"services"`
-	Build           map[string]Build     `yaml:"build"`
+	Layout       `yaml:",inline"`
+	Sources      []Source             `yaml:"sources"`
+	Volumes      map[string]Volume    `yaml:"volumes"`
+	Exclude      Patterns             `yaml:"exclude"`
+	Replacements Replacements         `yaml:"replacements"`
+	Overrides    map[string]yaml.Node `yaml:"overrides"`
+	Services     map[string]yaml.Node `yaml:"services"`
+	Build        map[string]Build     `yaml:"build"`
+	// Local gives the port of each workload that runs on the user's machine.
+	Local           map[string]uint16    `yaml:"local"`
 	Network         string               `yaml:"network"`
 	DisableIngress  bool                 `yaml:"disable_ingress"`
 	IngressTypes    map[string]string    `yaml:"ingress_types"`

@@ -170,6 +170,9 @@ func (c *Config) validate() error {
 	_, err := netip.ParseAddr(c.BindAddress)
 	require(err == nil, "give an IP address, such as 127.0.0.1 or 0.0.0.0", "bind_address")
 	require(c.ClusterDNS.valid(), "give auto, true or false", "cluster_dns")
+	for _, name := range slices.Sorted(maps.Keys(c.Local)) {
+		require(c.Local[name] != 0, "give the port on which it listens on this machine", "local", name)
+	}
 	require(c.APIServer.valid(), "give auto, true or false", "api_server")
 	require(c.APIServer != On || c.ClusterDNS != Off, "it needs cluster DNS: remove cluster_dns", "api_server")
 	if c.Subnet != "" {

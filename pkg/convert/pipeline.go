@@ -16,6 +16,7 @@ import (
 	"dekube/pkg/isolate"
 	"dekube/pkg/kube"
 	"dekube/pkg/kube/support"
+	"dekube/pkg/local"
 	"dekube/pkg/lock"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
@@ -104,7 +105,7 @@ func (p *Pipeline) Run(in Input) (_ *Result, err error) {
 	for _, stage := range []func() error{
 		c.checkPlugins, c.editObjects, c.noteInput, c.runExtensions, c.runOperators,
 		c.makePlan, c.guardPasswords, c.buildProject, c.readRoutes, c.replaceTexts, c.transform,
-		c.override, c.buildImages, c.isolate, c.revise, c.checkNotEmpty,
+		c.override, c.runLocally, c.buildImages, c.isolate, c.revise, c.checkNotEmpty,
 	} {
 		if err := stage(); err != nil {
 			return nil, err
@@ -155,6 +156,9 @@ func (c *conversion) buildProject() (err error) {
 	}
 	for _, service := range override.Given(c.Config) {
 		project.ReservePorts(service.Ports...)
+	}
+	for _, port := range c.Config.Local {
+		project.ReservePorts(model.Port{Host: model.Number(int32(port))})
 	}
 	c.finish, err = c.Target.Build(&targets.Input{
 		Plan: c.plan, Project: project, Config: c.Config, Report: c.Report, Secrets: c.Secrets, Objects: c.Objects, Issuer: c.issuer,
@@ -242,6 +246,10 @@ func (c *conversion) transform() error {
 
 func (c *conversion) override() error {
 	return override.Apply(c.draft.Project, c.Config, c.Objects, c.Report)
+}
+
+func (c *conversion) runLocally() error {
+	return local.Apply(c.draft.Project, c.plan.Cluster, c.Config, c.Target.OneHost())
 }
 
 func (c *conversion) buildImages() error {

@@ -34,6 +34,7 @@ type Service struct {
 	Image       string
 	PullPolicy  string `json:"pull_policy"`
 	Profiles    []string
+	Environment map[string]*string
 	Restart     string
 	NetworkMode string                                `json:"network_mode"`
 	DependsOn   map[string]struct{ Condition string } `json:"depends_on"`

@@ -3,11 +3,13 @@ package inventory
 import (
 	"cmp"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
+	"dekube/pkg/local"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
 	"dekube/pkg/plan"
@@ -30,6 +32,10 @@ func New(in Input) *Inventory {
 	inv := &Inventory{
 		Name: project.Name, File: project.File, SecretsFolder: project.SecretsFolder, OldestEngine: in.Config.Engine,
 		Busybox: in.Config.HelperImages.Busybox, Shared: map[string]Shared{}, Stores: map[string]Store{},
+	}
+	inv.Host, _, _ = net.SplitHostPort(in.Config.HostAddress(0)) // It has just been joined.
+	for _, s := range in.Plan.Services {
+		inv.Services = append(inv.Services, local.Service{Namespace: s.Object.Namespace, Name: s.Object.Name, Ports: s.Published})
 	}
 	for _, order := range in.Plan.Install {
 		inv.Releases = append(inv.Releases, &Release{Name: ReleaseName(order.Release)})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"dekube/pkg/local"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
 	"dekube/pkg/redact"
@@ -45,6 +46,9 @@ type Inventory struct {
 	Scratch []string `json:"scratch,omitempty"`
 	// Bare is set if all that is known comes from the Compose file.
 	Bare bool `json:"-"`
+	// Services have their published ports on the address Host.
+	Services []local.Service `json:"services,omitempty"`
+	Host     string          `json:"host,omitempty"`
 	// Wiped is set once the generated values have been deleted, until the next conversion.
 	Wiped bool `json:"wiped,omitempty"`
 }

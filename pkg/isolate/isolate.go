@@ -38,6 +38,7 @@ func Apply(project *model.Project, cfg *config.Config, r *report.Report) error {
 		case mode == "":
 			service.DNS = []string{nowhere}
 			e.takePorts(name, service)
+		case service.Origin.Role == model.RoleHelper: // That of a local workload leads only to its port.
 		case mode != "none" && !strings.HasPrefix(mode, "service:"):
 			return cannotClose(cfg, fmt.Sprintf("service %s has network_mode %q", name, model.Escape(mode)), "take it off allow_host_access or remove the override")
 		}

@@ -70,3 +70,11 @@ func DNSNames(name, namespace string) []string {
 	qualified := name + "." + namespace
 	return []string{name, qualified, qualified + ".svc", qualified + ".svc.cluster.local"}
 }
+
+// NamesFrom lists the names by which a pod of one namespace reaches a Service.
+func NamesFrom(from, name, namespace string) []string {
+	if from == namespace {
+		return DNSNames(name, namespace)
+	}
+	return DNSNames(name, namespace)[1:]
+}

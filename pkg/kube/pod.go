@@ -194,6 +194,10 @@ func (b *builder) addContainers(pod *Pod, main int) {
 	}
 	for i := range pod.Spec.Containers {
 		if spec := &pod.Spec.Containers[i]; i == main {
+			if b.Config.Local[pod.Workload.Name] != 0 { // A program in a debugger answers no probe.
+				bare := *spec
+				bare.StartupProbe, bare.ReadinessProbe, bare.LivenessProbe, bare.Lifecycle, spec = nil, nil, nil, nil, &bare
+			}
 			pod.Containers = append(pod.Containers, &Container{Container: spec, Service: pod.Service})
 		} else {
 			add(spec, "sidecar", false)

@@ -29,6 +29,8 @@ type Service struct {
 	ForwardsUDP bool
 	// IP is the Service's own address, if it has one. Any other has those of its pods.
 	IP string
+	// Published gives the port of the user's machine for each of its TCP ports that has one.
+	Published map[int32]int32
 
 	// guessed holds the numbers assumed for target ports whose name no pod declares.
 	guessed map[string]int32

@@ -3,6 +3,7 @@
 package addresses
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -109,3 +110,11 @@ func read(before, host, after string) (a Address, length int, ok bool) {
 	}
 	return a, length, a.Port >= lowestPort || a.Port == 0 && hostKey.MatchString(before[strings.LastIndexByte(before, '\n')+1:])
 }
+
+var schemePorts = map[string]int32{
+	"http": 80, "ws": 80, "https": 443, "wss": 443, "postgres": 5432, "postgresql": 5432, "mysql": 3306,
+	"redis": 6379, "mongodb": 27017, "amqp": 5672, "nats": 4222, "ldap": 389, "ldaps": 636,
+}
+
+// Reaches gives the port, or else the usual one of the scheme, or else 0.
+func (a Address) Reaches() int32 { return cmp.Or(a.Port, schemePorts[a.Scheme]) }

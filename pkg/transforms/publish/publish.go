@@ -42,6 +42,8 @@ type request struct {
 	// of and ofPort are set if the port is that of a Service, on its first pod.
 	of     *kube.Service
 	ofPort corev1.ServicePort
+	// opens is the Service that the port leads to, if any.
+	opens *kube.Service
 	// fixed is set if the input chooses the host port. Those are served first.
 	fixed bool
 	// chosen is set if the user does.
@@ -59,6 +61,7 @@ func Transform(d *plugin.Draft) error {
 			requests = append(requests, servicePorts(s, func(corev1.ServicePort) bool { return true })...)
 		}
 	}
+	requests = append(requests, forLocal(d)...)
 	for _, entry := range d.Config.Publish {
 		asked, err := onHostPort(d.Cluster, entry)
 		if err != nil {
@@ -77,18 +80,22 @@ func Transform(d *plugin.Draft) error {
 		service string
 		port    mapping
 	}
-	opened := map[opening]bool{}
+	opened := map[opening]int32{}
 	for _, fixed := range []bool{true, false} {
 		for _, r := range requests {
 			service := d.Project.Services[r.service]
-			if r.fixed != fixed || service == nil || service.NetworkMode != "" || opened[opening{r.service, r.port}] {
+			if r.fixed != fixed || service == nil || service.NetworkMode != "" {
 				continue
 			}
-			opened[opening{r.service, r.port}] = true
+			if host, known := opened[opening{r.service, r.port}]; known {
+				r.record(host)
+				continue
+			}
 			host := d.Project.Publish(service, model.Port{
 				HostIP: d.Config.BindAddress, Host: model.Number(r.port.Host), Container: model.Number(r.port.Container), Protocol: r.port.Protocol,
 			}, d.Report, r.subject)
-			if len(service.Ports) == tooMany {
+			opened[opening{r.service, r.port}] = host
+			if r.record(host); len(service.Ports) == tooMany {
 				d.Report.Add(manyPorts, r.subject, "", "service %s has %d or more", r.service, tooMany)
 			}
 			if api := d.Cluster.API; host != 0 && api != nil && r.service == api.Service.Forwarder {
@@ -102,6 +109,19 @@ func Transform(d *plugin.Draft) error {
 		suggest(d)
 	}
 	return nil
+}
+
+// record notes where a Service's port is on this machine. A headless one is called on its pods' own port.
+func (r request) record(host int32) {
+	if r.opens == nil || r.port.Protocol != "" {
+		return
+	}
+	if r.opens.Published == nil {
+		r.opens.Published = map[int32]int32{}
+	}
+	if r.opens.Published[r.ofPort.Port] = host; r.opens.Headless() && r.of != nil {
+		r.opens.Published[r.of.TargetPort(r.ofPort, r.of.Backends[0])] = host
+	}
 }
 
 // suggest tells how to get in to a project that has no way in, as most charts have none by default.
@@ -163,7 +183,7 @@ func podPorts(pod *kube.Pod, wanted func(corev1.ContainerPort) bool) (requests [
 func servicePorts(s *kube.Service, wanted func(corev1.ServicePort) bool) (requests []request) {
 	for _, p := range s.Spec.Ports {
 		r := request{
-			name: p.Name + " " + ptr.Deref(p.AppProtocol, ""), subject: s.Object.Subject(),
+			opens: s, ofPort: p, name: p.Name + " " + ptr.Deref(p.AppProtocol, ""), subject: s.Object.Subject(),
 			port: mapping{Host: p.Port, Container: p.Port, Protocol: protocol(p.Protocol)},
 		}
 		if s.Spec.Type == corev1.ServiceTypeNodePort && p.NodePort != 0 {
@@ -176,7 +196,7 @@ func servicePorts(s *kube.Service, wanted func(corev1.ServicePort) bool) (reques
 		case s.Forwards(p) && len(s.Backends) != 1:
 			r.service = s.Forwarder
 		case i >= 0:
-			r.of, r.ofPort = s, p
+			r.of = s
 			r.service, r.port.Container = s.Backends[i].NetworkOwner(), s.TargetPort(p, s.Backends[i])
 		default:
 			continue

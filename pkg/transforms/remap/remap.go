@@ -3,7 +3,6 @@
 package remap
 
 import (
-	"cmp"
 	"slices"
 
 	"dekube/pkg/kube"
@@ -28,27 +27,20 @@ type forwarded struct {
 	needed string
 }
 
-var schemePorts = map[string]int32{
-	"http": 80, "ws": 80, "https": 443, "wss": 443, "postgres": 5432, "postgresql": 5432, "mysql": 3306,
-	"redis": 6379, "mongodb": 27017, "amqp": 5672, "nats": 4222, "ldap": 389, "ldaps": 636,
-}
-
-func port(a addresses.Address) int32 { return cmp.Or(a.Port, schemePorts[a.Scheme]) }
-
 // Transform rewrites addresses, and drops the forwarders that this makes needless.
 func Transform(d *plugin.Draft) error {
 	all, byName := list(d)
 	editor := addresses.Editor{Knows: func(host string) bool { return byName[host] != nil && byName[host].needed == "" }}
 	// First look for addresses whose port is elsewhere, such as in another variable.
 	editor.Edit = func(a addresses.Address) addresses.Address {
-		if port(a) == 0 {
+		if a.Reaches() == 0 {
 			byName[a.Host].needed = "it is named without a port"
 		}
 		return a
 	}
 	editor.Project(d)
 	editor.Edit = func(a addresses.Address) addresses.Address {
-		if target := byName[a.Host].targets[port(a)]; target != 0 && target != port(a) {
+		if target := byName[a.Host].targets[a.Reaches()]; target != 0 && target != a.Reaches() {
 			a.Port = target
 		}
 		return a
