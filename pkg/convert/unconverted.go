@@ -39,6 +39,8 @@ var unconverted = map[string]*report.Code{
 	"ValidatingWebhookConfiguration.admissionregistration.k8s.io":   nil,
 	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        nil,
 	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": nil,
+	"HelmRepository.source.toolkit.fluxcd.io":                       nil, "OCIRepository.source.toolkit.fluxcd.io": nil, "GitRepository.source.toolkit.fluxcd.io": nil,
+	"HelmChart.source.toolkit.fluxcd.io": nil, "AppProject.argoproj.io": nil,
 
 	"PodDisruptionBudget.policy": &kindNeedless, "HorizontalPodAutoscaler.autoscaling": &kindNeedless,
 	"VerticalPodAutoscaler.autoscaling.k8s.io": &kindNeedless, "ResourceQuota": &kindNeedless, "LimitRange": &kindNeedless,

@@ -4,6 +4,9 @@
 package hardship
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"dekube/pkg/inventory"
 	"dekube/test/lab"
 )
 
@@ -44,6 +48,18 @@ func contents(t *testing.T, out string) map[string]string {
 		digest, name, _ := strings.Cut(line, "  ")
 		files[name] = digest
 	}
+	// The inventory records when a release last changed, and from what. That rightly differs after a run that got so far.
+	const state = ".dekube/state/state.json"
+	text, err := os.ReadFile(filepath.Join(out, state))
+	var saved struct {
+		Key     string
+		Entries map[string]json.RawMessage
+	}
+	if err = errors.Join(err, json.Unmarshal(text, &saved)); err != nil {
+		t.Fatal(err)
+	}
+	delete(saved.Entries, inventory.StateEntry)
+	files["./"+state+"\n"] = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, saved)))
 	return files
 }
 

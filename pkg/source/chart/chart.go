@@ -30,7 +30,9 @@ type Source struct {
 	Release, Namespace string
 	Values             values.Options
 	// SetFor, if given, adds to Values once the release has its name.
-	SetFor      func(release string, into *values.Options)
+	SetFor func(release string, into *values.Options)
+	// ValuesOf, if given, takes the place of Values.
+	ValuesOf    func(*helmchart.Chart) (map[string]any, error)
 	KubeVersion string
 	APIVersions []string
 
@@ -71,6 +73,9 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 		s.SetFor(s.Release, &s.Values)
 	}
 	given, err := readValues(s.Values, settings)
+	if s.ValuesOf != nil {
+		given, err = s.ValuesOf(c)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type Location struct {
 	// Chart is a folder, an archive, repo/name, a URL, an OCI reference, or a name in Repo.
 	Chart, Repo, Version    string
 	Devel, DependencyUpdate bool
+	// Fetched is set if Chart is never a path.
+	Fetched bool
 
 	Username, Password                   string
 	CAFile, CertFile, KeyFile            string
@@ -35,7 +37,7 @@ type Location struct {
 func (l Location) load(settings *helmcli.EnvSettings, progress io.Writer) (*helmchart.Chart, error) {
 	path := l.Chart
 	// As in Helm, a path that exists wins over a repository.
-	if _, err := os.Stat(path); err != nil {
+	if _, err := os.Stat(path); err != nil || l.Fetched {
 		if filepath.IsAbs(path) || strings.HasPrefix(path, ".") || l.Repo == "" && !strings.Contains(path, "/") {
 			return nil, fmt.Errorf("chart %s not found: name a chart's folder or archive, repo/name, a URL or an oci:// reference", path)
 		}

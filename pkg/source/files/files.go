@@ -41,7 +41,11 @@ var (
 )
 
 // Source reads files, and the manifests in folders and below them.
-type Source struct{ Paths []string }
+type Source struct {
+	Paths []string
+	// Found is set if the user has not named the files, so that one with no object is no fault.
+	Found bool
+}
 
 func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error) {
 	w := walker{env: env, seen: map[string]bool{}}
@@ -69,7 +73,7 @@ func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error)
 			for _, fault := range refused {
 				env.Report.Add(invalid, fault.Subject, fault.Field, "%s", fault.Reason)
 			}
-		case !f.named && errors.Is(f.err, manifest.ErrNoObjects):
+		case (!f.named || s.Found) && errors.Is(f.err, manifest.ErrNoObjects):
 			env.Report.Add(foreign, report.Subject{File: f.path}, "", "")
 		case errors.As(f.err, &fault):
 			env.Report.Add(malformed, fault.Subject, fault.Field, "%s", fault.Reason)

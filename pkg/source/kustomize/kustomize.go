@@ -13,7 +13,11 @@ import (
 )
 
 // Source builds the kustomization in a folder.
-type Source struct{ Dir string }
+type Source struct {
+	Dir string
+	// Disk, if given, is all that it may read.
+	Disk filesys.FileSystem
+}
 
 func (s Source) Read(ctx context.Context, _ source.Env) (*source.Input, error) {
 	text, err := source.Interruptible(ctx, s.build)
@@ -29,7 +33,10 @@ func (s Source) Read(ctx context.Context, _ source.Env) (*source.Input, error) {
 var quotedInput = regexp.MustCompile(`(?s)(literal sources?|invalid utf8 bytes|patch from|JSON patch|in object|in yaml|anchor|cannot unmarshal !!\w+)\W.*`)
 
 func (s Source) build() ([]byte, error) {
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), s.Dir)
+	if s.Disk == nil {
+		s.Disk = filesys.MakeFsOnDisk()
+	}
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(s.Disk, s.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("kustomization %s: %s: correct it (`kubectl kustomize` shows the fault in full)",
 			s.Dir, quotedInput.ReplaceAllString(err.Error(), "$1 ..."))

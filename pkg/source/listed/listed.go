@@ -20,6 +20,7 @@ import (
 	"dekube/pkg/source"
 	"dekube/pkg/source/chart"
 	"dekube/pkg/source/files"
+	"dekube/pkg/source/gitops"
 	"dekube/pkg/source/helmfile"
 	"dekube/pkg/source/kustomize"
 )
@@ -42,13 +43,15 @@ var ErrNoInput = errors.New("there is no input to convert again")
 // reading is one run of a Source.
 type reading struct {
 	Source
-	env  source.Env
-	all  *source.Input
-	sets *assignments
+	env        source.Env
+	all        *source.Input
+	sets       *assignments
+	pending    []deployment
+	releasesOf map[*manifest.Object][]string
 }
 
 func (s Source) Read(ctx context.Context, env source.Env) (_ *source.Input, err error) {
-	r := &reading{Source: s, env: env, all: &source.Input{}}
+	r := &reading{Source: s, env: env, all: &source.Input{}, releasesOf: map[*manifest.Object][]string{}}
 	entries, err := r.entries()
 	if err != nil {
 		return nil, err
@@ -69,6 +72,9 @@ func (s Source) Read(ctx context.Context, env source.Env) (_ *source.Input, err 
 		if err := r.read(ctx, entry); err != nil {
 			return nil, err
 		}
+	}
+	if err := r.readDeployments(ctx); err != nil {
+		return nil, err
 	}
 	if slices.ContainsFunc(entries, fleeting) {
 		r.all.Sources = nil
@@ -99,29 +105,38 @@ func (r *reading) entries() (entries []config.Source, err error) {
 }
 
 func (r *reading) read(ctx context.Context, entry config.Source) error {
-	env := r.env
-	env.Earlier = r.all.Objects
-	in, err := r.open(entry).Read(ctx, env)
+	in, err := r.add(ctx, &entry, r.open(entry), func() gitops.Repository { return repositoryOf(entry) })
 	if err != nil {
 		return err
-	}
-	for _, release := range in.Releases {
-		if slices.ContainsFunc(r.all.Releases, func(other *manifest.Release) bool { return other.Name == release.Name }) {
-			return fmt.Errorf("two sources have the release %q: give each its own under release in %s", release.Name, config.FileName)
-		}
-		r.all.Releases = append(r.all.Releases, release)
-		r.lockVersion(entry, release)
-		entry.Release, entry.Namespace = release.Name, release.Namespace
 	}
 	if r.all.Name == "" {
 		r.all.Name, r.all.Folder = in.Name, folderOf(entry)
 	}
-	r.all.ChartVersion = cmp.Or(r.all.ChartVersion, in.ChartVersion)
-	r.all.Objects, r.all.Notes = append(r.all.Objects, in.Objects...), append(r.all.Notes, in.Notes...)
 	if !r.Repeats() {
 		r.all.Sources = append(r.all.Sources, recorded(entry, r.env.ProjectDir))
 	}
 	return nil
+}
+
+// add reads a source into the input, and gives its entry the name and the namespace of its release.
+func (r *reading) add(ctx context.Context, entry *config.Source, from source.Source, repository func() gitops.Repository) (*source.Input, error) {
+	env := r.env
+	env.Earlier = r.all.Objects
+	in, err := from.Read(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	for _, release := range in.Releases {
+		if slices.ContainsFunc(r.all.Releases, func(other *manifest.Release) bool { return other.Name == release.Name }) {
+			return nil, fmt.Errorf("two sources have the release %q: give each its own under release in %s", release.Name, config.FileName)
+		}
+		r.all.Releases = append(r.all.Releases, release)
+		r.lockVersion(*entry, release)
+		entry.Release, entry.Namespace = release.Name, release.Namespace
+	}
+	r.all.ChartVersion = cmp.Or(r.all.ChartVersion, in.ChartVersion)
+	r.all.Objects, r.all.Notes = append(r.all.Objects, r.takeDeployments(in.Objects, repository)...), append(r.all.Notes, in.Notes...)
+	return in, nil
 }
 
 func (r *reading) open(e config.Source) source.Source {
@@ -160,7 +175,7 @@ func (r *reading) chart(e config.Source) chart.Source {
 // lockVersion records the version of a chart that was fetched.
 func (r *reading) lockVersion(e config.Source, release *manifest.Release) {
 	l := r.env.Lock
-	if delete(l.Charts, release.Name); isPath(e.Chart, ".") {
+	if delete(l.Charts, release.Name); e.Repo == "" && isPath(e.Chart, ".") {
 		return
 	}
 	if l.Charts == nil {

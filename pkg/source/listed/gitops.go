@@ -1,0 +1,124 @@
+package listed
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dekube/pkg/config"
+	"dekube/pkg/manifest"
+	"dekube/pkg/report"
+	"dekube/pkg/source/chart"
+	"dekube/pkg/source/gitops"
+)
+
+var releaseSkipped = report.Code{
+	ID: "release-skipped", Severity: report.Error,
+	Title:  "What a HelmRelease or an Application deploys cannot be had, so it is left out",
+	Remedy: "Add what it needs to the input, or list its chart or its rendered manifests under sources in dekube.yaml and leave it out.",
+}
+
+// deployment is a HelmRelease or an Application that is yet to be read.
+type deployment struct {
+	repository gitops.Repository
+	objects    []*manifest.Object
+}
+
+// takeDeployments moves the objects that stand for others out of what has been read.
+func (r *reading) takeDeployments(objects []*manifest.Object, repository func() gitops.Repository) []*manifest.Object {
+	if !slices.ContainsFunc(objects, gitops.Deploys) {
+		return objects
+	}
+	found := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return !gitops.Deploys(o) })
+	r.pending = append(r.pending, deployment{repository(), gitops.Order(found)})
+	return slices.DeleteFunc(slices.Clone(objects), gitops.Deploys)
+}
+
+// repositoryOf gives the one that an entry's files are in. A chart that was fetched has none.
+func repositoryOf(e config.Source) gitops.Repository {
+	path := cmp.Or(e.Chart, e.Kustomize, e.Helmfile)
+	if path == "" {
+		path = e.Manifests[0]
+	}
+	switch info, err := os.Stat(path); {
+	case isPipe(path):
+		path = "."
+	case err != nil:
+		return ""
+	case !info.IsDir():
+		path = filepath.Dir(path)
+	}
+	return gitops.RepositoryOf(path)
+}
+
+// readDeployments comes after all sources, any of which may have what a release refers to.
+func (r *reading) readDeployments(ctx context.Context) error {
+	had, seen := r.env.Lock.GitOps, map[string]bool{}
+	r.env.Lock.GitOps = nil
+	for ; len(r.pending) > 0; r.pending = r.pending[1:] {
+		next := r.pending[0]
+		for _, o := range next.objects {
+			// An Application often deploys the folder that it is in.
+			id := strings.TrimSpace(o.Kind + "/" + o.Name + " " + o.Namespace)
+			if seen[id] {
+				continue
+			}
+			seen[id] = true
+			switch err := r.readDeployment(ctx, o, next); {
+			case err == nil:
+				r.env.Lock.GitOps = append(r.env.Lock.GitOps, id)
+			case ctx.Err() != nil:
+				return ctx.Err()
+			case slices.Contains(had, id): // Leaving it out would take it down.
+				return fmt.Errorf("%s is part of the project, and cannot be read now: %w", o.Subject(), err)
+			default:
+				r.env.Report.Add(releaseSkipped, o.Subject(), "", "%v", err)
+			}
+		}
+	}
+	slices.Sort(r.env.Lock.GitOps)
+	return nil
+}
+
+func (r *reading) readDeployment(ctx context.Context, o *manifest.Object, from deployment) error {
+	reader := gitops.Reader{Repository: from.repository, Objects: r.all.Objects, Secrets: r.env.Complete().Secrets, Report: r.env.Report}
+	parts, err := reader.Parts(o)
+	for i := 0; err == nil && i < len(parts); i++ {
+		part, open := parts[i], parts[i].Manifests
+		if open == nil {
+			release := r.chart(part.Chart)
+			// The login is for the chart that the user has named, and --set for its release.
+			at := release.Location
+			release.Location = chart.Location{Chart: at.Chart, Repo: at.Repo, Version: at.Version, PlainHTTP: at.PlainHTTP, Fetched: part.Fetched}
+			release.SetFor, release.ValuesOf, open = nil, part.Values, &release
+			r.env.OtherReleases = r.otherReleases(reader, part.Chart.Release)
+		}
+		_, err = r.add(ctx, &part.Chart, open, func() gitops.Repository { return from.repository })
+	}
+	return err
+}
+
+// otherReleases names those that have been read, and those that are known to come.
+func (r *reading) otherReleases(reader gitops.Reader, own string) (names []string) {
+	for _, release := range r.all.Releases {
+		names = append(names, release.Name)
+	}
+	reader.Report = &report.Report{}
+	for _, waiting := range r.pending {
+		for _, o := range waiting.objects {
+			if r.releasesOf[o] == nil {
+				parts, _ := reader.Parts(o) // It is reported in its turn.
+				r.releasesOf[o] = []string{}
+				for _, part := range parts {
+					r.releasesOf[o] = append(r.releasesOf[o], part.Chart.Release)
+				}
+			}
+			names = append(names, r.releasesOf[o]...)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == own })
+}
