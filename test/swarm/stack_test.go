@@ -10,12 +10,18 @@ import (
 	"strings"
 	"testing"
 
+	"dekube/pkg/source/sourcetest"
 	"dekube/test/lab"
 )
 
+// published gives an output folder whose stack opens its ports.
+func published(t *testing.T, settings string) string {
+	return sourcetest.Folder(t, map[string]string{"dekube.yaml": "bind_address: 0.0.0.0\n" + settings})
+}
+
 func TestShopServesThreeReplicasAndRollsOutAChange(t *testing.T) {
 	t.Parallel()
-	engine, out := lab.Swarm(t), t.TempDir()
+	engine, out := lab.Swarm(t), published(t, "")
 	deploy := func(values ...string) *lab.Stack {
 		args := append([]string{"chart", lab.Path("examples", "shop"), "--set", "web.replicas=3"}, values...)
 		return engine.Deploy(t, convert(out, args...).Must(t))
@@ -55,7 +61,7 @@ func TestShopServesThreeReplicasAndRollsOutAChange(t *testing.T) {
 // TestPods runs testdata/pods.yaml, whose Job checks the other workloads.
 func TestPods(t *testing.T) {
 	t.Parallel()
-	engine, out := lab.Swarm(t), t.TempDir()
+	engine, out := lab.Swarm(t), published(t, "")
 	manifests, err := os.ReadFile("testdata/pods.yaml")
 	if err != nil {
 		t.Fatal(err)
@@ -109,10 +115,7 @@ func TestPods(t *testing.T) {
 
 func TestAStackWithoutEgressStillServes(t *testing.T) {
 	t.Parallel()
-	engine, out := lab.Swarm(t), t.TempDir()
-	if err := os.WriteFile(filepath.Join(out, "dekube.yaml"), []byte("allow_egress: false\nbind_address: 0.0.0.0\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	engine, out := lab.Swarm(t), published(t, "allow_egress: false")
 	stack := engine.Deploy(t, convert(out, "chart", lab.Path("examples", "shop")).Must(t))
 	engine.Get(t, "127.0.0.1:80", "http://shop.localhost/")
 	if routes := engine.Docker("exec", stack.Containers(t, "shop-worker")[0], "ip", "route").Must(t).Stdout; strings.Contains(routes, "default") {
