@@ -8,7 +8,7 @@ import (
 
 func TestOnlyANamedTemplateThatIsCalledCounts(t *testing.T) {
 	const library = `{{/* Usage: include "inner" */}}{{ define "inner" }}{{ .Release.IsUpgrade }}{{ end }}
-		{{- define "outer" }}{{ include "inner" . }}{{ end }}{{ define "other" }}{{ if .Release.IsUpgrade }}{{ fail "no" }}{{ end }}{{ end }}`
+		{{- define "outer" }}{{ include "inner" . }}{{ end }}{{ define "other" }}{{ if .Release.IsUpgrade }}{{ fail "no" }}{{ end }}{{ end }} {{/* The end. */}}`
 	for _, c := range []struct {
 		file, text string
 		want       bool

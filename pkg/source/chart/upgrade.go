@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/`)
+	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}`)
 	silentAction    = regexp.MustCompile(`\{\{-?\s*(if |else|end|range |with |\$\w+ *:?=|fail )[^}]*\}\}|\{\{[^}]*\| *fail *-?\}\}`)
 	definition      = regexp.MustCompile(`\{\{-?\s*define\s+("[^"]*")`)
 )
