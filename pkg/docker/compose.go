@@ -34,11 +34,15 @@ func (c *Compose) Command(ctx context.Context, args ...string) *exec.Cmd {
 	if c.engine.podman { // The Compose file then has a pod's containers share its hostname.
 		cmd.Env = append(cmd.Env, "DEKUBE_PODMAN=1")
 	}
-	// Killing docker would leave its plugin running.
+	endGently(cmd)
+	return cmd
+}
+
+// endGently interrupts docker when its context ends. Killing it would leave its plugin or its container running.
+func endGently(cmd *exec.Cmd) {
 	if cmd.WaitDelay = 5 * time.Second; runtime.GOOS != "windows" {
 		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	}
-	return cmd
 }
 
 // Run runs a Compose command, and returns its standard output.

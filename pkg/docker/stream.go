@@ -6,11 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
-	"runtime"
 	"slices"
-	"time"
 )
 
 // Stream is RunOnce with the command's input and output, either of which may be nil. The command can
@@ -20,10 +17,7 @@ func (e *Engine) Stream(ctx context.Context, image string, mounts []Mount, in io
 	var messages bytes.Buffer
 	cmd := exec.CommandContext(ctx, "docker", args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &messages
-	// Killing docker would leave the container running.
-	if cmd.WaitDelay = 5 * time.Second; runtime.GOOS != "windows" {
-		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	}
+	endGently(cmd)
 	err := cmd.Run()
 	if err != nil && messages.Len() > 0 {
 		err = errors.New(LastLines(messages.String(), 3))

@@ -50,11 +50,7 @@ func (o *Object) EditTexts(edit func(text string, isName bool) string) (*Object,
 	if !changed {
 		return o, nil
 	}
-	edited, err := o.Edited(u)
-	if err == nil {
-		edited.Release = o.Release
-	}
-	return edited, err
+	return o.Edited(u)
 }
 
 type role int

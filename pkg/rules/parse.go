@@ -44,30 +44,13 @@ type Rule struct {
 type Set []*Rule
 
 type ruleYAML struct {
-	Path             string    `yaml:"path"`
-	Value            yaml.Node `yaml:"value"`
-	Template         yaml.Node `yaml:"template"`
-	Merge            yaml.Node `yaml:"merge"`
-	Delete           yaml.Node `yaml:"delete"`
-	NamespacePattern words     `yaml:"namespacePattern"`
-	Selector         selector  `yaml:"selector"`
-}
-
-// words is one text, or a list of them.
-type words []string
-
-func (w *words) UnmarshalYAML(n *yaml.Node) error {
-	items := []*yaml.Node{n}
-	if n.Kind == yaml.SequenceNode {
-		items = n.Content
-	}
-	for _, item := range items {
-		if item.Kind != yaml.ScalarNode {
-			return fmt.Errorf("line %d: give a text or a list of texts", item.Line)
-		}
-		*w = append(*w, item.Value)
-	}
-	return nil
+	Path             string       `yaml:"path"`
+	Value            yaml.Node    `yaml:"value"`
+	Template         yaml.Node    `yaml:"template"`
+	Merge            yaml.Node    `yaml:"merge"`
+	Delete           yaml.Node    `yaml:"delete"`
+	NamespacePattern config.Texts `yaml:"namespacePattern"`
+	Selector         selector     `yaml:"selector"`
 }
 
 // Parse reads a rule set: a mapping with the key "rules", or the list alone. The origin names the

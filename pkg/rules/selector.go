@@ -9,8 +9,8 @@ import (
 
 // selector picks the objects that a rule applies to. Each part that is given must match.
 type selector struct {
-	Kind   words             `yaml:"kind"`
-	Name   words             `yaml:"name"`
+	Kind   config.Texts      `yaml:"kind"`
+	Name   config.Texts      `yaml:"name"`
 	Labels map[string]string `yaml:"labels"`
 }
 
