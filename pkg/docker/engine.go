@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -211,4 +212,11 @@ func (e *Engine) remove(ctx context.Context, path string) error {
 func labelled(label, value string) string {
 	filter, _ := json.Marshal(map[string][]string{"label": {label + "=" + value}}) // They are texts.
 	return "filters=" + url.QueryEscape(string(filter))
+}
+
+// Now gives the time by the engine's clock.
+func (e *Engine) Now(ctx context.Context) (time.Time, error) {
+	var info struct{ SystemTime time.Time }
+	err := e.call(ctx, "GET /info", nil, &info)
+	return info.SystemTime, err
 }

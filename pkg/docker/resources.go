@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/netip"
 	"net/url"
-	"time"
 )
 
 // Labels are those of a network or a volume.
@@ -42,25 +41,6 @@ func (e *Engine) RemoveNetwork(ctx context.Context, id string) error {
 	return e.remove(ctx, "/networks/"+id)
 }
 
-// Volume is one of the engine's.
-type Volume struct {
-	Name      string
-	Labels    Labels
-	CreatedAt time.Time
-}
-
-// Volumes lists all of the engine's.
-func (e *Engine) Volumes(ctx context.Context) ([]Volume, error) {
-	var answer struct{ Volumes []Volume }
-	err := e.call(ctx, "GET /volumes", nil, &answer)
-	return answer.Volumes, err
-}
-
-// CreateVolume makes one as Compose would for a key of a project's volumes.
-func (e *Engine) CreateVolume(ctx context.Context, project, key, name string) error {
-	return e.call(ctx, "POST /volumes/create", map[string]any{"Name": name, "Labels": Labels{projectLabel: project, "com.docker.compose.volume": key}}, nil)
-}
-
 // ImageID gives the id of an image, or "" if the engine lacks it.
 func (e *Engine) ImageID(ctx context.Context, image string) (string, error) {
 	var found struct{ ID string }
@@ -69,11 +49,6 @@ func (e *Engine) ImageID(ctx context.Context, image string) (string, error) {
 		return "", nil
 	}
 	return found.ID, err
-}
-
-// RemoveVolume removes one that no container has.
-func (e *Engine) RemoveVolume(ctx context.Context, name string) error {
-	return e.remove(ctx, "/volumes/"+url.PathEscape(name))
 }
 
 // StackService is a service of a Swarm.

@@ -5,28 +5,46 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
+	"time"
 )
 
-// CreateVolume makes the volume that the Compose file has under a key, with its driver and options.
-func (c *Compose) CreateVolume(ctx context.Context, key string) error {
-	var project struct {
-		Volumes map[string]struct {
-			Name, Driver string
-			Options      map[string]string `json:"driver_opts"`
-			Labels       Labels
-		}
+// Volume is one of the engine's.
+type Volume struct {
+	Name      string
+	Labels    Labels
+	CreatedAt time.Time
+}
+
+// Volumes lists all of the engine's.
+func (e *Engine) Volumes(ctx context.Context) ([]Volume, error) {
+	var answer struct{ Volumes []Volume }
+	err := e.call(ctx, "GET /volumes", nil, &answer)
+	return answer.Volumes, err
+}
+
+// CreateVolume makes the volume that a Compose project has under a key, with its driver and options.
+func (e *Engine) CreateVolume(ctx context.Context, project *Model, key string) error {
+	var volume struct {
+		Name, Driver string
+		Options      map[string]string `json:"driver_opts"`
+		Labels       Labels
 	}
-	text, err := c.Run(ctx, "config", "--format", "json")
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &project)
+	if err := json.Unmarshal(project.whole.Volumes[key], &volume); err != nil {
+		return fmt.Errorf("the Compose file has no volume %s: convert again", key)
 	}
-	volume, found := project.Volumes[key]
-	if err != nil {
-		return err
-	} else if !found {
-		return fmt.Errorf("%s has no such volume: convert again", c.Files[0])
-	}
-	labels := Labels{projectLabel: c.Name, "com.docker.compose.volume": key}
+	labels := Labels{projectLabel: project.whole.Name, "com.docker.compose.volume": key}
 	maps.Copy(labels, volume.Labels)
-	return c.engine.call(ctx, "POST /volumes/create", map[string]any{"Name": volume.Name, "Driver": volume.Driver, "DriverOpts": volume.Options, "Labels": labels}, nil)
+	return e.call(ctx, "POST /volumes/create", map[string]any{"Name": volume.Name, "Driver": volume.Driver, "DriverOpts": volume.Options, "Labels": labels}, nil)
+}
+
+// HoldsFile tells whether there is anything but folders in a volume. The image is a busybox.
+func (e *Engine) HoldsFile(ctx context.Context, image, volume string) (bool, error) {
+	found, err := Run(ctx, "", append(runOnce([]Mount{{Type: "volume", Source: volume, Target: "/claim"}}), "--", image, "sh", "-c", "find /claim ! -type d | head -n 1")...)
+	return found != "", err
+}
+
+// RemoveVolume removes one that no container has.
+func (e *Engine) RemoveVolume(ctx context.Context, name string) error {
+	return e.remove(ctx, "/volumes/"+url.PathEscape(name))
 }

@@ -10,6 +10,7 @@ import (
 	"dekube/pkg/local"
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
+	"dekube/pkg/passwords"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
 	"dekube/pkg/state"
@@ -39,6 +40,8 @@ type Inventory struct {
 	// Stores holds the folders and volumes with data, also those that are no longer in use.
 	Stores  map[string]Store `json:"stores,omitempty"`
 	Secrets []Secret         `json:"secrets,omitempty"`
+	// Untried lists the volumes that may hold data with other passwords.
+	Untried []passwords.Untried `json:"untried,omitempty"`
 	// Hidden lists generated values, which need not be in a Secret.
 	Hidden    []string         `json:"hidden,omitempty"`
 	Addresses []report.Address `json:"addresses,omitempty"`

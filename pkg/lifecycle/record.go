@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"dekube/pkg/inventory"
 	"dekube/pkg/model"
@@ -26,6 +27,8 @@ type record struct {
 	Finished map[string]string `json:"finished"`
 	// Made gives a digest of the definition that each container was made from, by its id.
 	Made map[string]string `json:"made"`
+	// Tried gives the time of the passwords that each named volume has been checked for.
+	Tried map[string]time.Time `json:"tried,omitempty"`
 	// Private describes the rendering that runs, if that is not the folder's own.
 	Private *inventory.Inventory `json:"private,omitempty"`
 	// Subnet and Ports are those of a second copy. Ports is by the port that the first has.
@@ -48,7 +51,7 @@ type deployed struct {
 }
 
 func readRecord(file string) (*record, error) {
-	r := &record{Releases: map[string]*deployed{}, Finished: map[string]string{}, Made: map[string]string{}}
+	r := &record{Releases: map[string]*deployed{}, Finished: map[string]string{}, Made: map[string]string{}, Tried: map[string]time.Time{}}
 	var err error
 	if r.saved, err = os.ReadFile(file); errors.Is(err, fs.ErrNotExist) || err == nil && len(r.saved) == 0 {
 		return r, nil

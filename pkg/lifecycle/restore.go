@@ -188,7 +188,7 @@ func (p *Project) makeStore(ctx context.Context, view *storeView, source string)
 	case store.Foreign:
 		return fmt.Errorf("the external volume %s does not exist: create it", store.Volume)
 	}
-	return p.Compose().CreateVolume(ctx, source)
+	return p.createVolume(ctx, source)
 }
 
 // takeState saves a backup's state, and keeps a copy of the one that it replaces. What describes the

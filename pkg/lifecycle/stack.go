@@ -29,6 +29,9 @@ func (u *upper) deployStack(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := u.save(); err != nil {
+		return err
+	}
 	deploy := exec.CommandContext(ctx, "sh", "-c", u.Deploy)
 	deploy.Dir = u.root
 	if text, err := deploy.CombinedOutput(); err != nil {

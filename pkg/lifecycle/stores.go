@@ -130,6 +130,14 @@ func (p *Project) makeStores() {
 	}
 }
 
+func (p *Project) createVolume(ctx context.Context, store string) error {
+	project, err := p.Compose().Model(ctx)
+	if err != nil {
+		return err
+	}
+	return p.Engine.CreateVolume(ctx, project, store)
+}
+
 // forget makes Jobs run again.
 func (p *Project) forget(ctx context.Context, pods []*inventory.Pod) error {
 	containers, err := p.containersOf(ctx, pods)
@@ -143,17 +151,17 @@ func (p *Project) forget(ctx context.Context, pods []*inventory.Pod) error {
 		return err
 	}
 	const script = `while [ $# -gt 0 ]; do rm -f "$1" "$1.failures"; shift 2; done`
-	return p.editMarks(ctx, pods, script, func(file, _ string) error { return errors.Join(os.RemoveAll(file), os.RemoveAll(file+".failures")) })
+	return p.editMarks(ctx, pods, false, script, func(file, _ string) error { return errors.Join(os.RemoveAll(file), os.RemoveAll(file+".failures")) })
 }
 
 // setMarks makes Jobs pass for done.
 func (p *Project) setMarks(ctx context.Context, pods []*inventory.Pod) error {
 	const script = `while [ $# -gt 0 ]; do mkdir -p "${1%/*}"; [ -s "$1" ] || echo "$2" >"$1"; shift 2; done`
-	return p.editMarks(ctx, pods, script, func(file, record string) error { return os.WriteFile(file, []byte(record+"\n"), 0o644) })
+	return p.editMarks(ctx, pods, true, script, func(file, record string) error { return os.WriteFile(file, []byte(record+"\n"), 0o644) })
 }
 
 // editMarks changes marks on this machine where it may, and otherwise with a script in a container.
-func (p *Project) editMarks(ctx context.Context, pods []*inventory.Pod, script string, edit func(file, record string) error) error {
+func (p *Project) editMarks(ctx context.Context, pods []*inventory.Pod, adds bool, script string, edit func(file, record string) error) error {
 	var mounts []docker.Mount
 	var arguments []string
 	var view *storeView
@@ -172,9 +180,12 @@ func (p *Project) editMarks(ctx context.Context, pods []*inventory.Pod, script s
 				}
 			}
 			if mount.Type == "volume" && !view.filled(m.Store) {
-				if err := p.Engine.CreateVolume(ctx, p.Name, m.Store, mount.Source); err != nil {
+				if !adds {
+					continue
+				} else if err := p.createVolume(ctx, m.Store); err != nil {
 					return err
 				}
+				view = nil
 			}
 			i := slices.IndexFunc(mounts, func(other docker.Mount) bool { return other.Source == mount.Source })
 			if i < 0 {

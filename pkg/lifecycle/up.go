@@ -103,6 +103,9 @@ func (u *upper) deploy(ctx context.Context, noCompose error) (err error) {
 		u.use(u.converted)
 		u.record.Private = nil
 	}
+	if err := u.checkUntried(ctx); err != nil {
+		return err
+	}
 	switch {
 	case u.Deploy != "":
 		return u.deployStack(ctx)

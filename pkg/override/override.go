@@ -101,7 +101,16 @@ func deletes(override *yaml.Node) bool { return override.Value != "" }
 // Preview gives a service as it will be after its override, for the steps that come before. It is nil
 // if the override deletes the service. Secrets' placeholders stay, and faults are left to Apply.
 func Preview(cfg *config.Config, name string, service *model.Service) *model.Service {
-	keys, deleted := entriesFor(cfg, name)
+	return placeholders{cfg: cfg}.preview(name, service)
+}
+
+// Alone gives what the overrides set for a service, with the values of Secrets filled in.
+func Alone(cfg *config.Config, objects *manifest.Set, name string) *model.Service {
+	return cmp.Or(placeholders{cfg, objects}.preview(name, &model.Service{}), &model.Service{})
+}
+
+func (p placeholders) preview(name string, service *model.Service) *model.Service {
+	keys, deleted := entriesFor(p.cfg, name)
 	switch {
 	case deleted:
 		return nil
@@ -110,7 +119,7 @@ func Preview(cfg *config.Config, name string, service *model.Service) *model.Ser
 	}
 	preview := service.Clone()
 	for _, key := range keys {
-		_ = placeholders{cfg: cfg}.merge(preview, nil, key, new(cfg.Overrides[key]))
+		_ = p.merge(preview, nil, key, new(p.cfg.Overrides[key]))
 	}
 	return preview
 }

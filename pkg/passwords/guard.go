@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
@@ -151,22 +152,31 @@ func (g *Guard) changes(in Input, saved *records, s *store) (changes []change) {
 		u := &earlier[i]
 		bySlot[u.Slot], byKey[u.key()] = append(bySlot[u.Slot], u), append(byKey[u.key()], u)
 	}
-	for _, now := range s.uses {
+	for n, now := range s.uses {
 		candidates := bySlot[now.Slot]
 		if len(candidates) == 0 {
 			candidates = byKey[now.key()]
 		}
-		switch {
-		case slices.ContainsFunc(candidates, func(was *use) bool { return was.value == now.value }):
+		switch same := slices.IndexFunc(candidates, func(was *use) bool { return was.value == now.value }); {
+		case same >= 0:
+			if g.Choice != Replace && g.mayBeNew(in, now) {
+				s.uses[n].Untried = candidates[same].Untried
+			}
 		case len(candidates) > 0:
 			i := max(0, slices.IndexFunc(candidates, func(was *use) bool { return was.key() == now.key() }))
 			changes = append(changes, change{s, now, candidates[i]})
-		case !known && saved.Complete && s.writable && s.content(g.Dir) == filled && !saved.has(now.value) && g.mayBeNew(in, now):
+		case known || !saved.Complete || !s.writable || saved.has(now.value) || !g.mayBeNew(in, now):
+		case s.content(g.Dir) == filled:
 			changes = append(changes, change{s, now, nil})
+		case g.Choice != Replace:
+			s.uses[n].Untried = time.Now()
 		}
 	}
 	return changes
 }
+
+const remedyIfUnknown = "Nothing here tells what the data was made with, so --secrets-change=keep cannot help. Restore .dekube/state from a backup, " +
+	"set the old password in the chart's values, or convert with --secrets-change=replace"
 
 func (g *Guard) refusal(changes []change) error {
 	claims, unknown := map[string][]string{}, false
@@ -185,8 +195,7 @@ func (g *Guard) refusal(changes []change) error {
 	remedy := "Pass --secrets-change=keep to go on with the old values, or --secrets-change=replace to take the new ones and save the old in .dekube/state"
 	switch {
 	case unknown:
-		remedy = "Nothing here tells what the data was made with, so --secrets-change=keep cannot help. Restore .dekube/state from a backup, " +
-			"set the old password in the chart's values, or pass --secrets-change=replace"
+		remedy = remedyIfUnknown
 	case g.declined != nil:
 		remedy = "--secrets-change=keep cannot put these back, since one text would need two values, or is also a name. " +
 			"Set them in the input, or pass --secrets-change=replace"
@@ -218,7 +227,7 @@ func (g *Guard) stores(in Input) (all []*store) {
 	byClaim := map[*kube.Claim]*store{}
 	for _, claim := range in.Plan.Claims {
 		s := &store{Store: in.Plan.Storage[claim], claim: plan.ID(claim)}
-		if s.id, _ = s.Settings["name"].(string); s.Folder {
+		if s.id, _ = s.Settings["name"].(string); s.Folder || s.id == "" && s.Settings["external"] == true {
 			s.id = s.Source
 		} else if s.id == "" {
 			s.id = in.Config.Name + "_" + s.Source
@@ -229,7 +238,7 @@ func (g *Guard) stores(in Input) (all []*store) {
 		if !slices.ContainsFunc(pod.Volumes, func(v *kube.Volume) bool { return v.Claim != nil }) {
 			continue
 		}
-		uses := g.usesOf(pod, in.Objects)
+		uses := g.usesOf(pod, in)
 		for _, v := range pod.Volumes {
 			s := byClaim[v.Claim]
 			if s == nil {

@@ -139,7 +139,7 @@ func TestLostState(t *testing.T) {
 			p.has("web", "LOGIN", "app/"+password)
 		}
 
-		// With a named volume, this is what a clone looks like.
+		// With a named volume, this is what a clone looks like, until `up` asks the engine.
 		if p.remove(".dekube/state", "secrets"); swarm {
 			p.must(passwords.Stop, p.chart(generating, "two"))
 			continue
@@ -164,4 +164,29 @@ func TestDataThatMovesKeepsItsRecord(t *testing.T) {
 		p.must(passwords.Keep, p.pipe(input))
 		converttest.Equal(t, name, p.variable("db", "PASSWORD"), "first-password")
 	}
+}
+
+func TestOverrides(t *testing.T) {
+	p := newProject(t)
+	set := func(value string) { p.Write("dekube.yaml", "overrides: {db: {environment: {PASSWORD: '"+value+"'}}}") }
+	set("first-password")
+	p.must(passwords.Stop, p.chart(generating, "one"))
+	p.fill()
+	set("second-password")
+	p.must(passwords.Stop, p.chart(generating, "one"))
+	p.Write("dekube.yaml", "name: shop")
+	p.stops(passwords.Stop, p.chart(generating, "one"), "key PASSWORD")
+	p.must(passwords.Keep, p.chart(generating, "one"))
+	p.has("db", "PASSWORD", "second-password")
+
+	p = newProject(t)
+	set("$secret:apart:key")
+	input := func(value string) string {
+		return "{apiVersion: v1, kind: Secret, metadata: {name: apart}, stringData: {key: " + value + "}}\n---\n" + database("db", "USER: app")
+	}
+	p.must(passwords.Stop, p.pipe(input("first-password")))
+	p.fill()
+	p.stops(passwords.Stop, p.pipe(input("second-password")), "PASSWORD")
+	p.must(passwords.Keep, p.pipe(input("second-password")))
+	p.has("db", "PASSWORD", "first-password")
 }

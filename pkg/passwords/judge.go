@@ -34,11 +34,13 @@ func isSingle(u use) bool {
 //
 // Any change to a Secret that the user gave as it is counts, since nothing tells a new password from
 // a chart that was rendered again. In a Secret that was rendered here, only passwords count, and not
-// one that the user has set in the chart's values.
+// one that the user has set in the chart's values or in an override.
 func (g *Guard) isUnasked(c change) bool {
 	now, was := c.now, *c.was
 	isPassword := sensitive.MatchString(now.key()[1])
 	switch {
+	case now.Overridden:
+		return false
 	case g.isWritten(now):
 		return true
 	case g.Origins.IsSetPassword(now.value) || !isPassword && g.Origins.IsSet(now.value):
@@ -63,6 +65,9 @@ func exchanged(c change) (lost, gained []string) {
 
 // mayBeNew tells whether a value may differ from what data of unknown origin was made with.
 func (g *Guard) mayBeNew(in Input, u use) bool {
+	if u.Overridden {
+		return false
+	}
 	isPassword := isSingle(u) && sensitive.MatchString(u.key()[1])
 	if g.isWritten(u) || u.Secret == "" && len(u.Passwords) == 0 {
 		// A file gives today what it gave then. A pipe need not.

@@ -8,11 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"dekube/pkg/kube"
-	"dekube/pkg/manifest"
+	"dekube/pkg/override"
 	"dekube/pkg/redact"
 	"dekube/pkg/report"
 )
@@ -30,6 +31,10 @@ type use struct {
 	Passwords []string `json:"passwords,omitempty"`
 	// Declined is the digest of the value that the input had, when the user chose to keep this one.
 	Declined string `json:"declined,omitempty"`
+	// Untried is when a volume that was new to the state got this value, which older data would not know.
+	Untried time.Time `json:"untried,omitzero"`
+	// Overridden is set if dekube.yaml gives the value.
+	Overridden bool `json:"overridden,omitempty"`
 
 	value string
 	pod   *kube.Pod
@@ -69,7 +74,8 @@ var (
 )
 
 // usesOf lists the values that a pod's containers get, but for certificates and pull secrets.
-func (g *Guard) usesOf(pod *kube.Pod, objects *manifest.Set) (uses []use) {
+func (g *Guard) usesOf(pod *kube.Pod, in Input) (uses []use) {
+	objects := in.Objects
 	add := func(slot, name, key string) {
 		secret := objects.Secret(pod.Namespace, name)
 		if secret == nil {
@@ -86,6 +92,7 @@ func (g *Guard) usesOf(pod *kube.Pod, objects *manifest.Set) (uses []use) {
 		return nil
 	}
 	for _, c := range pod.Containers {
+		first := len(uses)
 		for _, from := range c.EnvFrom {
 			if ref := from.SecretRef; ref != nil {
 				for _, key := range keys(ref.Name) {
@@ -106,6 +113,7 @@ func (g *Guard) usesOf(pod *kube.Pod, objects *manifest.Set) (uses []use) {
 				uses = append(uses, use{Slot: "$" + name, value: v.Text})
 			}
 		}
+		uses = append(uses[:first], overridden(uses[first:], c, in)...)
 		for _, m := range c.Mounts {
 			for _, ref := range mountedSecrets(pod.Spec, m.Volume) {
 				items := ref.Items
@@ -124,6 +132,19 @@ func (g *Guard) usesOf(pod *kube.Pod, objects *manifest.Set) (uses []use) {
 	}
 	for i := range uses {
 		uses[i].pod, uses[i].Passwords = pod, g.passwordsIn(uses[i].value)
+	}
+	return uses
+}
+
+// overridden gives a container's variables as they are after the overrides of dekube.yaml.
+func overridden(uses []use, c *kube.Container, in Input) []use {
+	service := override.Alone(in.Config, in.Objects, c.Service)
+	for name, value := range service.Environment {
+		own := use{Slot: "$" + name, value: value, Overridden: !service.Private["environment."+name]}
+		before := len(uses)
+		if uses = slices.DeleteFunc(uses, func(u use) bool { return u.Slot == own.Slot }); len(uses) < before || passwordVariable.MatchString(name) {
+			uses = append(uses, own)
+		}
 	}
 	return uses
 }

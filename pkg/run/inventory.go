@@ -12,6 +12,7 @@ import (
 	"dekube/pkg/manifest"
 	"dekube/pkg/model"
 	"dekube/pkg/output"
+	"dekube/pkg/passwords"
 	"dekube/pkg/report"
 	"dekube/pkg/source/generated"
 )
@@ -44,6 +45,9 @@ func (r *running) takeInventory(folder *output.Folder, in convert.Input, result 
 		}
 	}
 	inv.Hidden = slices.Sorted(maps.Keys(made))
+	if inv.Untried, err = passwords.UntriedVolumes(folder.State); err != nil {
+		return nil, err
+	}
 	byRelease := map[*manifest.Release][]*manifest.Object{}
 	for _, o := range objects {
 		byRelease[o.Release] = append(byRelease[o.Release], o)
