@@ -40,7 +40,7 @@ var unconverted = map[string]*report.Code{
 	"ValidatingAdmissionPolicy.admissionregistration.k8s.io":        nil,
 	"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": nil,
 	"HelmRepository.source.toolkit.fluxcd.io":                       nil, "OCIRepository.source.toolkit.fluxcd.io": nil, "GitRepository.source.toolkit.fluxcd.io": nil,
-	"HelmChart.source.toolkit.fluxcd.io": nil, "AppProject.argoproj.io": nil,
+	"HelmChart.source.toolkit.fluxcd.io": nil, "ArtifactGenerator.source.extensions.fluxcd.io": nil, "AppProject.argoproj.io": nil,
 
 	"PodDisruptionBudget.policy": &kindNeedless, "HorizontalPodAutoscaler.autoscaling": &kindNeedless,
 	"VerticalPodAutoscaler.autoscaling.k8s.io": &kindNeedless, "ResourceQuota": &kindNeedless, "LimitRange": &kindNeedless,

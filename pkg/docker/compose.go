@@ -31,9 +31,6 @@ func (c *Compose) Command(ctx context.Context, args ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(ctx, words[0], append(words[1:], args...)...)
 	cmd.Dir, cmd.Env = c.Dir, append(os.Environ(), "COMPOSE_IGNORE_ORPHANS=true", "COMPOSE_REMOVE_ORPHANS=false")
-	if c.engine.podman { // The Compose file then has a pod's containers share its hostname.
-		cmd.Env = append(cmd.Env, "DEKUBE_PODMAN=1")
-	}
 	endGently(cmd)
 	return cmd
 }

@@ -36,10 +36,10 @@ var ErrNoCompose = fmt.Errorf("dekube needs Docker Compose %s or later", oldestC
 type Engine struct {
 	// Version is Docker Engine's. Another engine with the same API counts as the oldest.
 	Version *version.Version
+	Podman  bool
 
 	client  *http.Client
 	compose []string
-	podman  bool
 }
 
 // Connect finds the engine. Its error says what is missing, and what to do.
@@ -88,7 +88,7 @@ func (e *Engine) connect(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("no Docker engine answers at %s: start Docker, or choose another engine with DOCKER_HOST or `docker context use`", cmp.Or(host, "its usual address"))
 	}
-	e.podman = len(answer.Components) > 0 && strings.HasPrefix(answer.Components[0].Name, "Podman")
+	e.Podman = len(answer.Components) > 0 && strings.HasPrefix(answer.Components[0].Name, "Podman")
 	var err error
 	if e.Version, err = version.ParseGeneric(answer.Version); err != nil || len(answer.Components) > 0 && answer.Components[0].Name != "Engine" {
 		e.Version = oldestEngine

@@ -37,7 +37,7 @@ func (p *Project) inputs() inputs {
 	if err != nil {
 		l = lock.New()
 	}
-	in := inputs{ours: map[string]bool{}, roots: listed.LocalPaths(slices.Concat(cfg.Sources, l.Sources), p.root)}
+	in := inputs{ours: map[string]bool{}, roots: listed.LocalPaths(slices.Concat(cfg.Sources, l.Sources, []config.Source{{Manifests: l.GitPaths}}), p.root)}
 	written := []string{lock.FileName, "Caddyfile", "crontab", model.ConfigMapsFolder, cfg.VolumeRoot, cfg.SecretsRoot, cfg.ComposeFile}
 	if p.Inventory != nil {
 		written = slices.AppendSeq(append(written, p.File, p.SecretsFolder), maps.Keys(p.Stores))

@@ -111,6 +111,7 @@ func sameFile(a, b model.File) bool { return a.Mode == b.Mode && bytes.Equal(a.D
 func (u *upper) writePrivate(folder string, moved func(source string) bool) (file string, err error) {
 	project := *u.next.Project
 	project.Services, project.Files = map[string]*model.Service{}, map[string]model.File{}
+	maps.Copy(project.Files, u.next.FilesUnder(model.PodmanFile))
 	place := func(given string) string {
 		source, relative := strings.CutPrefix(given, "./")
 		files := u.next.FilesUnder(source)

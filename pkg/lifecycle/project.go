@@ -138,6 +138,11 @@ func (p *Project) Compose() *docker.Compose { return p.composeOf(p.Inventory) }
 
 func (p *Project) composeOf(inv *inventory.Inventory) *docker.Compose {
 	files := []string{inv.File}
+	if file := path.Join(path.Dir(inv.File), model.PodmanFile); p.Engine.Podman {
+		if _, err := os.Stat(p.path(file)); err == nil {
+			files = append(files, file)
+		}
+	}
 	if override := docker.OverrideFile(os.DirFS(p.root), path.Base(inv.File)); override != "" {
 		files = append(files, override)
 	}

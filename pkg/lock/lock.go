@@ -34,8 +34,9 @@ type Lock struct {
 	MainContainers map[string]string `yaml:"main_containers,omitempty"`
 	// Addresses gives the fixed address of each pod and Service, as an offset within the subnet.
 	Addresses map[string]uint32 `yaml:"addresses,omitempty"`
-	// GitOps lists the HelmReleases and Applications that the project has.
-	GitOps []string `yaml:"gitops,omitempty"`
+	// GitOps lists the HelmReleases, Kustomizations and Applications that the project has, and GitPaths what they read.
+	GitOps   []string `yaml:"gitops,omitempty"`
+	GitPaths []string `yaml:"git_paths,omitempty"`
 	// Generated gives the values that charts generate for names and schedules, by release, template and call.
 	Generated map[string]string `yaml:"generated,omitempty"`
 	// Files gives a digest of each generated file that goes in git, by which a clone knows it as ours.

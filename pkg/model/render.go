@@ -19,6 +19,9 @@ import (
 // DefaultFile is the usual name of the Compose file.
 const DefaultFile = "compose.yml"
 
+// PodmanFile is a second Compose file, beside the first, for that engine alone.
+const PodmanFile = SupportFolder + "/podman.yml"
+
 // Preamble is the first line of the Compose file.
 const Preamble = "# Written by dekube. To change it, edit dekube.yaml and convert again.\n"
 

@@ -28,7 +28,7 @@ func TestConformance(t *testing.T) {
 
 // TestOtherEngines runs the cases that lean most on the engine, and on Compose.
 func TestOtherEngines(t *testing.T) {
-	sample := []string{"dns-srv", "emptydir-subpath", "far-namespace", "probe-details", "service-same-name", "sidecar"}
+	sample := []string{"dns-srv", "emptydir-memory", "emptydir-subpath", "far-namespace", "probe-details", "service-same-name", "sidecar", "udp-service"}
 	for name, setup := range map[string]struct {
 		kind    lab.Kind
 		compose string

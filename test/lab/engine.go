@@ -87,11 +87,7 @@ func (e *Engine) ping(t testing.TB) error {
 
 // Env returns the variables that select this engine.
 func (e *Engine) Env() []string {
-	env := []string{"DEKUBE_LAB=" + e.dir, "DOCKER_HOST=unix://" + filepath.Join(e.dir, "docker.sock")}
-	if e.kind == Podman {
-		env = append(env, "DEKUBE_PODMAN=1")
-	}
-	return env
+	return []string{"DEKUBE_LAB=" + e.dir, "DOCKER_HOST=unix://" + filepath.Join(e.dir, "docker.sock")}
 }
 
 // Docker returns a docker command for this engine.

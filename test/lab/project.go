@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"dekube/pkg/model"
 )
 
 // Project is a Compose project on an engine.
@@ -44,6 +46,10 @@ func Tool(folder, name string) string {
 // Compose returns a Compose command for this project.
 func (p *Project) Compose(args ...string) Command {
 	base := []string{p.Program, "--project-name", p.Name, "--file", p.File}
+	extra := filepath.Join(filepath.Dir(p.File), model.PodmanFile)
+	if _, err := os.Stat(extra); err == nil && p.Engine.kind == Podman {
+		base = append(base, "--file", extra)
+	}
 	return Program(append(base, args...)...).With(p.Engine.Env()...)
 }
 

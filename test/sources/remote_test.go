@@ -77,6 +77,16 @@ func TestLocations(t *testing.T) {
 	same("repository", chart.Location{Chart: "ours/umbrella"})
 	same("registry", chart.Location{Chart: "oci://" + host + "/charts/umbrella", PlainHTTP: true}, "--plain-http")
 
+	// A manifest gets only the login that Helm has saved for that very registry.
+	flux, out := sourcetest.Folder(t, map[string]string{"release.yaml": `
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: o}, spec: {url: "oci://` + host + `/charts/umbrella", insecure: true, ref: {semver: 1.x}}}
+---
+{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app}, spec: {chartRef: {kind: OCIRepository, name: o}}}`}), t.TempDir()
+	lab.Dekube("convert", "-f", flux, "--output-dir", out).Must(t)
+	if locked, _ := os.ReadFile(filepath.Join(out, "dekube.lock")); !strings.Contains(string(locked), "version: 1.2.3") {
+		t.Errorf("the lock lacks the version that the range gave:\n%s", locked)
+	}
+
 	parent := sourcetest.Folder(t, map[string]string{
 		"Chart.yaml": "apiVersion: v2\nname: parent\nversion: 1.0.0\ndependencies: [{name: umbrella, version: 1.2.3, repository: '" + server.URL + "'}]",
 	})

@@ -40,6 +40,8 @@ type Source struct {
 	NoHooks, SkipTests, SkipSchema bool
 	PostRenderer                   string
 	PostRendererArgs               []string
+	// Filters change the manifests as a post-renderer would, in its place.
+	Filters []func(manifests []byte) ([]byte, error)
 	// Manifests are files and folders of objects that the chart expects to exist. They join the
 	// chart's own, and are what its lookup calls find.
 	Manifests []string

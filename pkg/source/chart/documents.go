@@ -57,7 +57,7 @@ func (s Source) decode(rendered map[string]string) ([]document, error) {
 	_ = decoders.Wait() // Each document has its own error, so that the same one is reported each time.
 	for _, d := range documents {
 		// What is incomplete may be the post-renderer's to complete.
-		if d.err != nil && s.PostRenderer == "" {
+		if d.err != nil && !s.postRenders() {
 			return nil, fmt.Errorf("%w\nKubernetes would refuse this: check the values that the template uses", d.err)
 		}
 	}
@@ -82,7 +82,7 @@ func (s Source) finish(ctx context.Context, env source.Env, documents []document
 			hooks = append(hooks, d)
 		}
 	}
-	if s.PostRenderer != "" {
+	if s.postRenders() {
 		if plain, err = s.postRender(ctx, env, plain); err != nil {
 			return nil, err
 		}
@@ -120,21 +120,29 @@ func (s Source) wants(events string) bool {
 
 const sourceComment = "# Source: "
 
-func (s Source) postRender(ctx context.Context, env source.Env, documents []document) ([]document, error) {
+func (s Source) postRenders() bool { return s.PostRenderer != "" || len(s.Filters) > 0 }
+
+func (s Source) postRender(ctx context.Context, env source.Env, documents []document) (_ []document, err error) {
 	slices.SortStableFunc(documents, func(a, b document) int { return cmp.Compare(installRank(a), installRank(b)) })
-	var input bytes.Buffer
+	var text []byte
 	for _, d := range documents {
-		input.WriteString("---\n" + sourceComment + d.template + "\n" + d.text)
+		text = append(text, "---\n"+sourceComment+d.template+"\n"+d.text...)
 	}
-	program := exec.CommandContext(ctx, s.PostRenderer, s.PostRendererArgs...)
-	program.Stdin, program.Stderr = &input, env.Stderr
-	output, err := program.Output()
-	if err != nil {
-		return nil, fmt.Errorf("--post-renderer %s: %w: name a program that reads manifests and prints them", s.PostRenderer, err)
+	for _, filter := range s.Filters {
+		if text, err = filter(text); err != nil {
+			return nil, fmt.Errorf("in a post-renderer: %w", err)
+		}
 	}
-	if documents = split(s.PostRenderer, string(output)); len(documents) == 0 {
-		return nil, fmt.Errorf("--post-renderer %s printed nothing: it must print the manifests", s.PostRenderer)
+	if s.PostRenderer != "" {
+		program := exec.CommandContext(ctx, s.PostRenderer, s.PostRendererArgs...)
+		program.Stdin, program.Stderr = bytes.NewReader(text), env.Stderr
+		if text, err = program.Output(); err != nil {
+			return nil, fmt.Errorf("--post-renderer %s: %w: name a program that reads manifests and prints them", s.PostRenderer, err)
+		} else if len(split("", string(text))) == 0 {
+			return nil, fmt.Errorf("--post-renderer %s printed nothing: it must print the manifests", s.PostRenderer)
+		}
 	}
+	documents = split(cmp.Or(s.PostRenderer, s.Release+" (post-rendered)"), string(text))
 	for i := range documents {
 		d := &documents[i]
 		if comment, kept := strings.CutPrefix(d.text, sourceComment); kept {

@@ -57,31 +57,39 @@ func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error)
 	if _, err := source.Interruptible(ctx, func() (any, error) { return nil, readAll(w.files, env.Stdin) }); err != nil {
 		return nil, err
 	}
-	in, secrets := &source.Input{Name: s.name()}, env.Complete().Secrets
+	in := &source.Input{Name: s.name()}
 	for _, f := range w.files {
 		var fault *manifest.Error
-		var refused manifest.Refused
-		// A Secret that is skipped, or that a later one replaces, may have copies too.
-		for _, value := range manifest.SecretValues(f.objects, f.err) {
-			secrets.Add(value)
-		}
+		objects, err := Accepted(env, f.objects, f.err)
 		switch {
-		case f.err == nil:
-			in.Objects = append(in.Objects, f.objects...)
-		case errors.As(f.err, &refused):
-			in.Objects = append(in.Objects, f.objects...)
-			for _, fault := range refused {
-				env.Report.Add(invalid, fault.Subject, fault.Field, "%s", fault.Reason)
-			}
-		case (!f.named || s.Found) && errors.Is(f.err, manifest.ErrNoObjects):
+		case err == nil:
+			in.Objects = append(in.Objects, objects...)
+		case (!f.named || s.Found) && errors.Is(err, manifest.ErrNoObjects):
 			env.Report.Add(foreign, report.Subject{File: f.path}, "", "")
-		case errors.As(f.err, &fault):
+		case errors.As(err, &fault):
 			env.Report.Add(malformed, fault.Subject, fault.Field, "%s", fault.Reason)
 		default:
-			env.Report.Add(malformed, report.Subject{File: f.path}, "", "%v", cause(f.err))
+			env.Report.Add(malformed, report.Subject{File: f.path}, "", "%v", cause(err))
 		}
 	}
 	return in, nil
+}
+
+// Accepted takes a result of manifest.Read, and reports the objects that were refused. It gives an
+// error only if that spoils the whole text.
+func Accepted(env source.Env, objects []*manifest.Object, err error) ([]*manifest.Object, error) {
+	// A Secret that is skipped, or that a later one replaces, may have copies too.
+	for _, value := range manifest.SecretValues(objects, err) {
+		env.Complete().Secrets.Add(value)
+	}
+	var refused manifest.Refused
+	if !errors.As(err, &refused) {
+		return objects, err
+	}
+	for _, fault := range refused {
+		env.Report.Add(invalid, fault.Subject, fault.Field, "%s", fault.Reason)
+	}
+	return objects, nil
 }
 
 // name is the first folder, or the one that holds the first file.

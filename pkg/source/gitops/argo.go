@@ -5,24 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/gobwas/glob"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
-	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"dekube/pkg/manifest"
 	"dekube/pkg/source"
 	"dekube/pkg/source/files"
-	"dekube/pkg/source/kustomize"
 )
 
 type helmOptions struct {
@@ -36,14 +35,54 @@ type helmOptions struct {
 		Value       string `json:"value"`
 		ForceString bool   `json:"forceString"`
 	} `json:"parameters"`
-	FileParameters []struct{} `json:"fileParameters"`
-	SkipSchema     bool       `json:"skipSchemaValidation"`
+	FileParameters []struct {
+		Name string `json:"name"`
+		Path string `json:"path"`
+	} `json:"fileParameters"`
+	SkipSchema bool `json:"skipSchemaValidation"`
 }
 
 type directoryOptions struct {
 	Recurse bool   `json:"recurse"`
 	Include string `json:"include"`
 	Exclude string `json:"exclude"`
+}
+
+type kustomizeOptions struct {
+	changes
+	Namespace   string            `json:"namespace"`
+	Images      []string          `json:"images"`
+	Labels      map[string]string `json:"commonLabels"`
+	NoSelector  bool              `json:"labelWithoutSelector"`
+	InTemplates bool              `json:"labelIncludeTemplates"`
+	Annotations map[string]string `json:"commonAnnotations"`
+	Replicas    []struct {
+		Name  string             `json:"name"`
+		Count intstr.IntOrString `json:"count"`
+	} `json:"replicas"`
+}
+
+// imageSetting matches an argument of `kustomize edit set image`: [NAME=]IMAGE[:TAG][@DIGEST].
+var imageSetting = regexp.MustCompile(`(?s)^(?:([^=]*)=)?(.*?)(?::([^/:@]*))?(?:@(.*))?$`)
+
+func (o kustomizeOptions) change(k *types.Kustomization) {
+	var images []types.Image
+	for _, text := range o.Images {
+		parts := imageSetting.FindStringSubmatch(text)
+		image := types.Image{Name: cmp.Or(parts[1], parts[2]), NewTag: parts[3], Digest: parts[4]}
+		if parts[1] != "" {
+			image.NewName = parts[2]
+		}
+		images = append(images, image)
+	}
+	o.applyTo(k, o.Namespace, images)
+	k.CommonAnnotations = merged(k.CommonAnnotations, o.Annotations)
+	if len(o.Labels) > 0 {
+		k.Labels = append(k.Labels, types.Label{Pairs: o.Labels, IncludeSelectors: !o.NoSelector, IncludeTemplates: o.InTemplates})
+	}
+	for _, r := range o.Replicas {
+		k.Replicas = append(k.Replicas, types.Replica{Name: r.Name, Count: int64(r.Count.IntValue())})
+	}
 }
 
 type applicationSource struct {
@@ -54,7 +93,7 @@ type applicationSource struct {
 	Ref            string           `json:"ref"`
 	Helm           helmOptions      `json:"helm"`
 	Directory      directoryOptions `json:"directory"`
-	Kustomize      map[string]any   `json:"kustomize"`
+	Kustomize      kustomizeOptions `json:"kustomize"`
 	Plugin         *struct{}        `json:"plugin"`
 }
 
@@ -91,12 +130,6 @@ func (r Reader) application(o *manifest.Object) (parts []Part, err error) {
 func (r Reader) applicationPart(o *manifest.Object, from applicationSource, namespace string) (part Part, err error) {
 	part.Chart.Release, part.Chart.Namespace, part.Chart.SkipSchema = cmp.Or(from.Helm.ReleaseName, o.Name), namespace, from.Helm.SkipSchema
 	part.Values = func(c *helmchart.Chart) (map[string]any, error) { return r.applicationValues(c, from, part.Fetched) }
-	for _, key := range slices.Sorted(maps.Keys(from.Kustomize)) {
-		r.Report.Add(notApplied, o.Subject(), "spec.source.kustomize."+key, "")
-	}
-	if len(from.Helm.FileParameters) > 0 {
-		r.Report.Add(notApplied, o.Subject(), "spec.source.helm.fileParameters", "")
-	}
 	switch {
 	case from.Plugin != nil:
 		return part, errors.New("it is made by a plugin of Argo CD")
@@ -107,19 +140,16 @@ func (r Reader) applicationPart(o *manifest.Object, from applicationSource, name
 		err = part.fetch(from.RepoURL, from.Chart, from.TargetRevision)
 		return part, err
 	}
-	folder, err := r.Repository.find(from.Path)
-	has := func(name string) bool {
-		_, err := os.Stat(filepath.Join(folder, name))
-		return err == nil
-	}
+	folder, err := r.locatePath(from.Path)
+	_, noChart := os.Stat(filepath.Join(folder, chartutil.ChartfileName))
 	var plain source.Source
 	switch {
 	case err != nil:
-	case has(chartutil.ChartfileName):
+	case noChart == nil:
 		part.Chart.Chart = folder
 		return part, nil
-	case slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), has):
-		plain = kustomize.Source{Dir: folder, Disk: disk{filesys.MakeFsOnDisk(), r.Repository}}
+	case kustomizationIn(folder) != "":
+		plain = overlay{repository: r.Repository, folder: folder, change: from.Kustomize.change, finish: (*resource.Resource).AsYAML}
 	default:
 		plain, err = from.Directory.manifests(folder)
 	}
@@ -153,20 +183,20 @@ func (d directoryOptions) manifests(folder string) (source.Source, error) {
 
 // applicationValues merges as Argo CD does: the files in order, the inline values, then the parameters.
 func (r Reader) applicationValues(c *helmchart.Chart, from applicationSource, fetched bool) (values map[string]any, err error) {
-	values = map[string]any{}
-	for _, name := range from.Helm.ValueFiles {
-		inChart := false
+	read := func(name string) ([]byte, error) {
 		switch first, rest, _ := strings.Cut(name, "/"); {
 		case strings.Contains(name, "://"):
 			return nil, errors.New("one of its values files is a URL")
 		case first == "" || first[0] == '$':
-			name = rest
+			return r.readFile(rest)
 		case fetched:
-			inChart = true
-		default:
-			name = path.Join(from.Path, name)
+			return chartFile(c, name)
 		}
-		more, err := r.valuesFile(c, inChart, name)
+		return r.readFile(path.Join(from.Path, name))
+	}
+	values = map[string]any{}
+	for _, name := range from.Helm.ValueFiles {
+		more, err := valuesFile(name, read)
 		if err != nil && (!from.Helm.IgnoreMissing || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, err
 		}
@@ -189,6 +219,14 @@ func (r Reader) applicationValues(c *helmchart.Chart, from applicationSource, fe
 		}
 		if set(p.Name+"="+p.Value, values) != nil {
 			return nil, fmt.Errorf("its parameter %s cannot be set", p.Name)
+		}
+	}
+	for _, p := range from.Helm.FileParameters {
+		if err := strvals.ParseIntoFile(p.Name+"="+p.Path, values, func(name []rune) (any, error) {
+			text, err := read(string(name))
+			return string(text), err
+		}); err != nil {
+			return nil, fmt.Errorf("its file parameter %s cannot be set: %w", p.Name, err)
 		}
 	}
 	return values, nil

@@ -45,10 +45,9 @@ type helmRelease struct {
 			Spec chartSpec `json:"spec"`
 		} `json:"chart"`
 		ChartRef      *reference        `json:"chartRef"`
-		DependsOn     []reference       `json:"dependsOn"`
 		Values        map[string]any    `json:"values"`
 		ValuesFrom    []valuesReference `json:"valuesFrom"`
-		PostRenderers []struct{}        `json:"postRenderers"`
+		PostRenderers []postRenderer    `json:"postRenderers"`
 		Install       struct {
 			DisableHooks            bool `json:"disableHooks"`
 			DisableSchemaValidation bool `json:"disableSchemaValidation"`
@@ -79,8 +78,8 @@ func (r Reader) release(o *manifest.Object) (part Part, err error) {
 	part.Chart.Release = cmp.Or(spec.ReleaseName, strings.TrimPrefix(spec.TargetNamespace+"-"+o.Name, "-"))
 	part.Chart.Namespace = cmp.Or(spec.TargetNamespace, o.Namespace, "default")
 	part.Chart.NoHooks, part.Chart.SkipSchema = spec.Install.DisableHooks, spec.Install.DisableSchemaValidation
-	if len(spec.PostRenderers) > 0 {
-		r.Report.Add(notApplied, o.Subject(), "spec.postRenderers", "")
+	for _, renderer := range spec.PostRenderers {
+		part.PostRenderers = append(part.PostRenderers, renderer.run)
 	}
 	chart := spec.Chart.Spec
 	if spec.ChartRef != nil {
@@ -90,9 +89,12 @@ func (r Reader) release(o *manifest.Object) (part Part, err error) {
 		return part, err
 	}
 	part.Values = func(c *helmchart.Chart) (map[string]any, error) {
-		values := map[string]any{}
+		values, read := map[string]any{}, r.readFile
+		if part.Fetched {
+			read = func(name string) ([]byte, error) { return chartFile(c, name) }
+		}
 		for _, name := range chart.ValuesFiles {
-			more, err := r.valuesFile(c, part.Fetched, name)
+			more, err := valuesFile(name, read)
 			if err != nil && (!chart.IgnoreMissing || !errors.Is(err, fs.ErrNotExist)) {
 				return nil, err
 			}
@@ -106,8 +108,8 @@ func (r Reader) release(o *manifest.Object) (part Part, err error) {
 // locate points a part at its chart, and gives the spec that counts.
 func (r Reader) locate(part *Part, chart chartSpec, namespace string) (_ chartSpec, err error) {
 	ref := chart.SourceRef
-	if ref.Kind == "GitRepository" {
-		part.Chart.Chart, err = r.Repository.find(chart.Chart)
+	if ref.Kind == "GitRepository" || ref.Kind == "ExternalArtifact" {
+		part.Chart.Chart, err = r.inSource(ref, namespace, chart.Chart)
 		return chart, err
 	}
 	o := r.find(ref.Kind, cmp.Or(ref.Namespace, namespace), ref.Name)

@@ -1,5 +1,5 @@
-// Package gitops reads what Flux's HelmReleases and Argo CD's Applications would deploy. Manifests are
-// not trusted: one names only charts in a repository, and files inside the repository that it is in.
+// Package gitops reads what Flux's HelmReleases and Kustomizations, and Argo CD's Applications, would deploy.
+// Manifests are not trusted: one names only charts in a repository, and files inside the repository that it is in.
 package gitops
 
 import (
@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,30 +20,28 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/manifest"
 	"dekube/pkg/redact"
-	"dekube/pkg/report"
 	"dekube/pkg/source"
 )
 
 const (
-	releaseKind     = "HelmRelease.helm.toolkit.fluxcd.io"
-	applicationKind = "Application.argoproj.io"
+	releaseKind = "HelmRelease.helm.toolkit.fluxcd.io"
+	// KustomizationKind is Flux's. What one deploys may hold the sources of any release.
+	KustomizationKind = "Kustomization.kustomize.toolkit.fluxcd.io"
+	applicationKind   = "Application.argoproj.io"
 )
 
-var notApplied = report.Code{
-	ID: "gitops-field-lost", Severity: report.Warning,
-	Title:  "A field of a HelmRelease or an Application is not applied",
-	Remedy: "Make the same change with rules or overrides in dekube.yaml.",
-}
-
 // Deploys tells whether an object stands for others.
-func Deploys(o *manifest.Object) bool { return o.Is(releaseKind) || o.Is(applicationKind) }
+func Deploys(o *manifest.Object) bool {
+	return o.Is(releaseKind) || o.Is(KustomizationKind) || o.Is(applicationKind)
+}
 
 // Part is one thing to read: a chart, or else manifests.
 type Part struct {
 	// Chart is an entry as under sources. Fetched is set if it names no path, whatever this machine has.
-	Chart   config.Source
-	Fetched bool
-	Values  func(*helmchart.Chart) (map[string]any, error)
+	Chart         config.Source
+	Fetched       bool
+	Values        func(*helmchart.Chart) (map[string]any, error)
+	PostRenderers []func(manifests []byte) ([]byte, error)
 
 	Manifests source.Source
 }
@@ -52,7 +52,8 @@ type Reader struct {
 	// Objects has those that a release may refer to.
 	Objects []*manifest.Object
 	Secrets *redact.Index
-	Report  *report.Report
+	// Paths, if set, gets the files and folders that the parts read.
+	Paths map[string]bool
 }
 
 // Parts gives those of an object that Deploys.
@@ -60,8 +61,29 @@ func (r Reader) Parts(o *manifest.Object) ([]Part, error) {
 	if o.Is(applicationKind) {
 		return r.application(o)
 	}
-	part, err := r.release(o)
+	read := r.release
+	if o.Is(KustomizationKind) {
+		read = r.kustomization
+	}
+	part, err := read(o)
 	return []Part{part}, err
+}
+
+// locatePath finds a path of a Git source.
+func (r Reader) locatePath(name string) (string, error) {
+	path, err := r.Repository.find(name)
+	if err == nil && r.Paths != nil {
+		r.Paths[path] = true
+	}
+	return path, err
+}
+
+func (r Reader) readFile(name string) ([]byte, error) {
+	path, err := r.locatePath(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
 // find gives the last object of a kind and a name, or nil. An object may have no namespace yet.
@@ -74,7 +96,7 @@ func (r Reader) find(kind, namespace, name string) *manifest.Object {
 	return nil
 }
 
-// Order sorts objects by their sync wave, and puts each release after those that it depends on.
+// Order sorts objects by their sync wave, and puts each after those that it depends on.
 func Order(objects []*manifest.Object) (sorted []*manifest.Object) {
 	objects = slices.Clone(objects)
 	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return a.Weight() - b.Weight() })
@@ -85,10 +107,14 @@ func Order(objects []*manifest.Object) (sorted []*manifest.Object) {
 			return
 		}
 		seen[o] = true
-		var release helmRelease
+		var release struct {
+			Spec struct {
+				DependsOn []reference `json:"dependsOn"`
+			} `json:"spec"`
+		}
 		_ = o.Decode(&release) // Parts reports a fault.
 		for _, ref := range release.Spec.DependsOn {
-			visit(Reader{Objects: objects}.find("HelmRelease", cmp.Or(ref.Namespace, o.Namespace), ref.Name))
+			visit(Reader{Objects: objects}.find(o.Kind, cmp.Or(ref.Namespace, o.Namespace), ref.Name))
 		}
 		sorted = append(sorted, o)
 	}
@@ -111,18 +137,18 @@ func (p *Part) fetch(address, chart, version string) error {
 	return nil
 }
 
-// valuesFile reads a file of a fetched chart or, for any other, one in the repository.
-func (r Reader) valuesFile(c *helmchart.Chart, inChart bool, name string) (map[string]any, error) {
-	if !inChart {
-		text, err := r.Repository.read(name)
-		if err != nil {
-			return nil, err
-		}
-		return parseValues(text, name)
+func valuesFile(name string, read func(string) ([]byte, error)) (map[string]any, error) {
+	text, err := read(name)
+	if err != nil {
+		return nil, err
 	}
+	return parseValues(text, name)
+}
+
+func chartFile(c *helmchart.Chart, name string) ([]byte, error) {
 	for _, file := range c.Raw {
 		if file.Name == path.Clean(name) {
-			return parseValues(file.Data, name)
+			return file.Data, nil
 		}
 	}
 	return nil, fmt.Errorf("the chart has no file %s: %w", name, fs.ErrNotExist)
@@ -135,4 +161,12 @@ func parseValues(text []byte, what string) (map[string]any, error) {
 		return nil, fmt.Errorf("%s is not a YAML mapping: check its indentation and quotes", what)
 	}
 	return values, nil
+}
+
+// SameSpec tells whether two objects that Deploy stand for the same.
+func SameSpec(a, b *manifest.Object) bool {
+	var first, second struct {
+		Spec any `json:"spec"`
+	}
+	return a.Decode(&first) == nil && b.Decode(&second) == nil && reflect.DeepEqual(first, second)
 }

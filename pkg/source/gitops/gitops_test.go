@@ -113,11 +113,10 @@ to/argo {"a":"file","b":"inline","c":"1,2","z":"default"}
 }
 
 func TestFoldersAndFurtherApplications(t *testing.T) {
-	configMap := func(name string) string { return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}" }
 	root := checkout(t, map[string]string{
-		"plain/a.yaml": configMap("a"), "plain/left.yaml": configMap("left"), "plain/below/b.yaml": configMap("b"),
+		"plain/a.yaml": configMap("a", ""), "plain/left.yaml": configMap("left", ""), "plain/below/b.yaml": configMap("b", ""),
 		"plain/child.yaml": application("child", "source: {path: overlay}"), "plain/self.yaml": application("top", "source: {path: plain}"),
-		"overlay/kustomization.yaml": "{namePrefix: o-, resources: [../base]}", "base/kustomization.yaml": "resources: [c.yaml]", "base/c.yaml": configMap("c"),
+		"overlay/kustomization.yaml": "{namePrefix: o-, resources: [../base]}", "base/kustomization.yaml": "resources: [c.yaml]", "base/c.yaml": configMap("c", ""),
 	})
 	deployed, _, err := read(t, root, lock.New(), application("top", "source: {path: plain, directory: {exclude: 'left.*'}}"))
 	ct.Equal(t, "the error", err, nil)
@@ -143,4 +142,70 @@ func TestAManifestReachesNothingOutsideItsRepository(t *testing.T) {
 			t.Errorf("%s deploys %q, with %s and %v", from, deployed, findings, err)
 		}
 	}
+}
+
+func configMap(name, value string) string {
+	return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}, data: {v: '" + value + "'}}"
+}
+
+func kustomization(name, spec string) string {
+	return fmt.Sprintf("{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s, namespace: flux}, spec: {%s}}", name, spec)
+}
+
+const (
+	inGit = "sourceRef: {kind: GitRepository, name: any}"
+	patch = `patches: [{target: {kind: ConfigMap}, patch: '[{"op": "replace", "path": "/data/v", "value": "patched"}]'}]`
+)
+
+func TestFluxKustomizations(t *testing.T) {
+	root := checkout(t, map[string]string{
+		"loose/a.yaml": configMap("a", "${A}-${B}-${C:=default}-$${D}"), "loose/notes.yaml": "no: object", "loose/in/kustomization.yaml": "resources: [b.yaml]",
+		"loose/in/b.yaml": configMap("b", ""), "loose/in/unlisted.yaml": configMap("unlisted", ""),
+		"loose/sealed.yaml":           "{apiVersion: v1, kind: Secret, metadata: {name: sealed}, stringData: {k: 'ENC[AES256_GCM,data:x]'}, sops: {mac: x}}",
+		"loose/release.yaml":          release("app", "chart: {spec: {chart: ./chart, "+inGit+"}}, postRenderers: [{kustomize: {"+patch+"}}]"),
+		"mono/dev/kustomization.yaml": "resources: [../c.yaml]", "mono/c.yaml": configMap("c", "${kept}"),
+	})
+	l := lock.New()
+	deployed, findings, err := read(t, root, l,
+		kustomization("loose", inGit+", path: ./loose, targetNamespace: to, dependsOn: [{name: copied}], postBuild: {substitute: {A: inline}, substituteFrom: [{kind: ConfigMap, name: given}]}"),
+		kustomization("copied", "sourceRef: {kind: ExternalArtifact, name: apps}, path: ./x/dev, namePrefix: p-, targetNamespace: to"),
+		kustomization("patched", inGit+", path: mono/dev, targetNamespace: other, "+patch),
+		kustomization("far", "sourceRef: {kind: OCIRepository, name: far}, path: ./"), kustomization("self", inGit+", path: apps"),
+		kustomization("outside", inGit+", path: mono/dev, patches: [{path: ../../../outside.yaml}]"),
+		`{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: g, namespace: flux},
+			spec: {artifacts: [{name: apps, copy: [{from: "@git/loose/**", to: "@artifact/"}, {from: "@git/mono/**", to: "@artifact/x/"}]}]}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: given, namespace: flux}, data: {A: map, B: map}}`)
+	ct.Equal(t, "the error", err, nil)
+	ct.Equal(t, "what is deployed", deployed, "to/p-c ${kept}\nto/a inline-map-default-${D}\nto/b \nother/c patched\nto/app patched\n")
+	for _, want := range []string{"Secret to/sealed", `OCIRepository "far"`, "outside the repository"} {
+		ct.Equal(t, want+" is in "+findings, strings.Contains(findings, want), true)
+	}
+	ct.Equal(t, "a repeat is reported", strings.Contains(findings, "the one in"), false)
+	ct.Equal(t, "the paths to follow", l.GitPaths, []string{"./apps", "./chart", "./loose", "./mono/dev"})
+}
+
+func TestTwoClustersInOneInput(t *testing.T) {
+	root := checkout(t, map[string]string{"one/a.yaml": configMap("a", "one"), "two/a.yaml": configMap("a", "two")})
+	deployed, findings, _ := read(t, root, lock.New(), kustomization("apps", inGit+", path: one"), kustomization("apps", inGit+", path: two"))
+	ct.Equal(t, "what is deployed", deployed, "/a one\n")
+	ct.Equal(t, "the second is reported", strings.Contains(findings, "the one in"), true)
+}
+
+func TestAnApplicationsSettings(t *testing.T) {
+	root := checkout(t, map[string]string{
+		"chart/text": "from a file", "base/pod.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: a, image: 'host:5000/a:1'}, {name: b, image: b}]}}",
+		"base/kustomization.yaml": "{namePrefix: own-, resources: [pod.yaml], images: [{name: b, newName: lost}]}",
+	})
+	sourcetest.Write(t, root, map[string]string{"apps/all.yaml": application("pod",
+		"source: {path: base, kustomize: {namePrefix: set-, commonLabels: {team: x}, images: ['host:5000/a:2', 'b=other/b@sha256:12']}}")})
+	env := sourcetest.Env()
+	env.Lock = lock.New()
+	in, err := listed.Source{Given: []config.Source{{Manifests: []string{filepath.Join(root, "apps")}}}}.Read(t.Context(), env)
+	ct.Equal(t, "the error", err, nil)
+	pod, _ := in.Objects[0].PodTemplate()
+	ct.Equal(t, "the pod", []string{in.Objects[0].Name, pod.Labels["team"], pod.Spec.Containers[0].Image, pod.Spec.Containers[1].Image},
+		[]string{"set-p", "x", "host:5000/a:2", "other/b@sha256:12"})
+
+	deployed, _, _ := read(t, root, lock.New(), application("app", "source: {path: chart, helm: {fileParameters: [{name: a, path: text}]}}"))
+	ct.Equal(t, "what is deployed", deployed, `to/app {"a":"from a file","z":"default"}`+"\n")
 }

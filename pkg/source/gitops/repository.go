@@ -1,18 +1,12 @@
 package gitops
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"gopkg.in/yaml.v3"
-	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"dekube/pkg/model"
 	"dekube/pkg/source"
@@ -74,39 +68,4 @@ func (r Repository) checkLinks(root string, seen map[string]bool) error {
 		}
 		return r.checkLinks(real, seen)
 	})
-}
-
-func (r Repository) read(name string) ([]byte, error) {
-	path, err := r.find(name)
-	if err != nil {
-		return nil, err
-	}
-	return os.ReadFile(path)
-}
-
-// disk is what kustomize may read.
-type disk struct {
-	filesys.FileSystem
-	repository Repository
-}
-
-// remote matches what kustomize would clone or download.
-var remote = regexp.MustCompile(`(?i)^(git::|github\.com[/:]|[\w.-]+@|\w+://)`)
-
-func (d disk) ReadFile(path string) ([]byte, error) {
-	if err := d.repository.contain(path); err != nil {
-		return nil, err
-	}
-	text, err := d.FileSystem.ReadFile(path)
-	if err != nil || !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
-		return text, err
-	}
-	var k struct{ Resources, Bases, Components, Generators, Transformers, Validators []string }
-	if yaml.Unmarshal(text, &k) != nil {
-		return nil, errors.New("it is no kustomization")
-	}
-	if slices.ContainsFunc(slices.Concat(k.Resources, k.Bases, k.Components, k.Generators, k.Transformers, k.Validators), remote.MatchString) {
-		return nil, errors.New("it has a remote base, and nothing is cloned")
-	}
-	return text, nil
 }

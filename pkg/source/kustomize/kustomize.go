@@ -7,6 +7,8 @@ import (
 	"regexp"
 
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"dekube/pkg/source"
@@ -15,12 +17,16 @@ import (
 // Source builds the kustomization in a folder.
 type Source struct {
 	Dir string
-	// Disk, if given, is all that it may read.
-	Disk filesys.FileSystem
 }
 
 func (s Source) Read(ctx context.Context, _ source.Env) (*source.Input, error) {
-	text, err := source.Interruptible(ctx, s.build)
+	text, err := source.Interruptible(ctx, func() ([]byte, error) {
+		resources, err := Build(filesys.MakeFsOnDisk(), s.Dir, types.LoadRestrictionsRootOnly)
+		if err != nil {
+			return nil, err
+		}
+		return resources.AsYaml()
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -32,14 +38,14 @@ func (s Source) Read(ctx context.Context, _ source.Env) (*source.Input, error) {
 // an env file, a patch or a whole object, any of which may hold a Secret's value.
 var quotedInput = regexp.MustCompile(`(?s)(literal sources?|invalid utf8 bytes|patch from|JSON patch|in object|in yaml|anchor|cannot unmarshal !!\w+)\W.*`)
 
-func (s Source) build() ([]byte, error) {
-	if s.Disk == nil {
-		s.Disk = filesys.MakeFsOnDisk()
-	}
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(s.Disk, s.Dir)
+// Build runs kustomize on a folder of a disk, with no plugins.
+func Build(disk filesys.FileSystem, dir string, files types.LoadRestrictions) (resmap.ResMap, error) {
+	options := krusty.MakeDefaultOptions()
+	options.LoadRestrictions = files
+	resources, err := krusty.MakeKustomizer(options).Run(disk, dir)
 	if err != nil {
 		return nil, fmt.Errorf("kustomization %s: %s: correct it (`kubectl kustomize` shows the fault in full)",
-			s.Dir, quotedInput.ReplaceAllString(err.Error(), "$1 ..."))
+			dir, quotedInput.ReplaceAllString(err.Error(), "$1 ..."))
 	}
-	return resources.AsYaml()
+	return resources, nil
 }

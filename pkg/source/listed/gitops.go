@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,17 +13,24 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
+	"dekube/pkg/source"
 	"dekube/pkg/source/chart"
 	"dekube/pkg/source/gitops"
 )
 
 var releaseSkipped = report.Code{
 	ID: "release-skipped", Severity: report.Error,
-	Title:  "What a HelmRelease or an Application deploys cannot be had, so it is left out",
+	Title:  "What a HelmRelease, a Kustomization or an Application deploys cannot be had, so it is left out",
 	Remedy: "Add what it needs to the input, or list its chart or its rendered manifests under sources in dekube.yaml and leave it out.",
 }
 
-// deployment is a HelmRelease or an Application that is yet to be read.
+var deployedTwice = report.Code{
+	ID: "release-repeated", Severity: report.Warning,
+	Title:  "The input has two different HelmReleases, Kustomizations or Applications of one name",
+	Remedy: "Convert the folder of one cluster or one environment.",
+}
+
+// deployment holds the objects of one source that stand for others. Those that have been read are nil.
 type deployment struct {
 	repository gitops.Repository
 	objects    []*manifest.Object
@@ -55,37 +63,58 @@ func repositoryOf(e config.Source) gitops.Repository {
 	return gitops.RepositoryOf(path)
 }
 
-// readDeployments comes after all sources, any of which may have what a release refers to.
+// readDeployments comes after all sources, any of which may have what a release refers to. So may
+// what a Kustomization deploys, so those are read first.
 func (r *reading) readDeployments(ctx context.Context) error {
-	had, seen := r.env.Lock.GitOps, map[string]bool{}
-	r.env.Lock.GitOps = nil
-	for ; len(r.pending) > 0; r.pending = r.pending[1:] {
-		next := r.pending[0]
-		for _, o := range next.objects {
-			// An Application often deploys the folder that it is in.
-			id := strings.TrimSpace(o.Kind + "/" + o.Name + " " + o.Namespace)
-			if seen[id] {
-				continue
+	had, seen := r.env.Lock.GitOps, map[string]*manifest.Object{}
+	r.env.Lock.GitOps, r.paths = nil, map[string]bool{}
+	read := func(o *manifest.Object, from deployment) error {
+		// An Application often deploys the folder that it is in.
+		id := strings.TrimSpace(o.Kind + "/" + o.Name + " " + o.Namespace)
+		if first := seen[id]; first != nil {
+			if !gitops.SameSpec(first, o) {
+				r.env.Report.Add(deployedTwice, o.Subject(), "", "the one in %s is used", first.File)
 			}
-			seen[id] = true
-			switch err := r.readDeployment(ctx, o, next); {
-			case err == nil:
-				r.env.Lock.GitOps = append(r.env.Lock.GitOps, id)
-			case ctx.Err() != nil:
-				return ctx.Err()
-			case slices.Contains(had, id): // Leaving it out would take it down.
-				return fmt.Errorf("%s is part of the project, and cannot be read now: %w", o.Subject(), err)
-			default:
-				r.env.Report.Add(releaseSkipped, o.Subject(), "", "%v", err)
+			return nil
+		}
+		seen[id] = o
+		switch err := r.readDeployment(ctx, o, from); {
+		case err == nil:
+			r.env.Lock.GitOps = append(r.env.Lock.GitOps, id)
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case slices.Contains(had, id): // Leaving it out would take it down.
+			return fmt.Errorf("%s is part of the project, and cannot be read now: %w", o.Subject(), err)
+		default:
+			r.env.Report.Add(releaseSkipped, o.Subject(), "", "%v", err)
+		}
+		return nil
+	}
+	for _, early := range []bool{true, false} {
+		for i := 0; i < len(r.pending); i++ {
+			next := r.pending[i]
+			for j, o := range next.objects {
+				if o == nil || early && !o.Is(gitops.KustomizationKind) {
+					continue
+				}
+				if err := read(o, next); err != nil {
+					return err
+				}
+				next.objects[j] = nil
 			}
 		}
 	}
 	slices.Sort(r.env.Lock.GitOps)
+	r.env.Lock.GitPaths = nil
+	for _, path := range slices.Sorted(maps.Keys(r.paths)) {
+		r.env.Lock.GitPaths = append(r.env.Lock.GitPaths, source.ToProject(r.env.ProjectDir, path))
+	}
+	slices.Sort(r.env.Lock.GitPaths)
 	return nil
 }
 
 func (r *reading) readDeployment(ctx context.Context, o *manifest.Object, from deployment) error {
-	reader := gitops.Reader{Repository: from.repository, Objects: r.all.Objects, Secrets: r.env.Complete().Secrets, Report: r.env.Report}
+	reader := gitops.Reader{Repository: from.repository, Objects: r.all.Objects, Secrets: r.env.Complete().Secrets, Paths: r.paths}
 	parts, err := reader.Parts(o)
 	for i := 0; err == nil && i < len(parts); i++ {
 		part, open := parts[i], parts[i].Manifests
@@ -94,7 +123,7 @@ func (r *reading) readDeployment(ctx context.Context, o *manifest.Object, from d
 			// The login is for the chart that the user has named, and --set for its release.
 			at := release.Location
 			release.Location = chart.Location{Chart: at.Chart, Repo: at.Repo, Version: at.Version, PlainHTTP: at.PlainHTTP, Fetched: part.Fetched}
-			release.SetFor, release.ValuesOf, open = nil, part.Values, &release
+			release.SetFor, release.ValuesOf, release.Filters, open = nil, part.Values, part.PostRenderers, &release
 			r.env.OtherReleases = r.otherReleases(reader, part.Chart.Release)
 		}
 		_, err = r.add(ctx, &part.Chart, open, func() gitops.Repository { return from.repository })
@@ -107,10 +136,10 @@ func (r *reading) otherReleases(reader gitops.Reader, own string) (names []strin
 	for _, release := range r.all.Releases {
 		names = append(names, release.Name)
 	}
-	reader.Report = &report.Report{}
+	reader.Paths = nil
 	for _, waiting := range r.pending {
 		for _, o := range waiting.objects {
-			if r.releasesOf[o] == nil {
+			if o != nil && r.releasesOf[o] == nil {
 				parts, _ := reader.Parts(o) // It is reported in its turn.
 				r.releasesOf[o] = []string{}
 				for _, part := range parts {

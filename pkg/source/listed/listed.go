@@ -48,6 +48,8 @@ type reading struct {
 	sets       *assignments
 	pending    []deployment
 	releasesOf map[*manifest.Object][]string
+	// paths holds what deployments read from the repository.
+	paths map[string]bool
 }
 
 func (s Source) Read(ctx context.Context, env source.Env) (_ *source.Input, err error) {

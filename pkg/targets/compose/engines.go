@@ -49,25 +49,22 @@ func (p *project) withoutClientProxies() {
 	}
 }
 
-// shareHostnames gives the containers in a sandbox its hostname on Podman, as Docker does by itself.
-// Docker refuses both keys that could say so, so uts is empty unless the user's environment asks for it.
+// shareHostnames sets $HOSTNAME in the containers of a sandbox, which only Docker does by itself.
 func (p *project) shareHostnames() {
 	for _, pod := range p.Plan.Pods {
-		sandbox := p.Project.Services[pod.Sandbox]
 		for _, c := range pod.Containers {
-			service := p.Project.Services[c.Service]
-			if sandbox == nil || service == nil || p.Project.NetworkOwner(service) != sandbox || sandbox.Hostname == "" {
-				continue
-			}
-			if _, set := service.Environment["HOSTNAME"]; !set && service.Environment != nil {
-				service.Environment["HOSTNAME"] = sandbox.Hostname
-			}
-			if _, named := sandbox.Other["container_name"]; !named && !service.Overridden["uts"] {
-				uts := model.Interpolated("${DEKUBE_PODMAN:+container:"+projectName) + "-" + pod.Sandbox + "-1}"
-				_ = service.Set("uts", model.Literal(uts)) // The key has no field, so it takes any value.
+			if service := p.Project.Services[c.Service]; p.hasSandboxHostname(pod, service) && service.Environment != nil {
+				if _, set := service.Environment["HOSTNAME"]; !set {
+					service.Environment["HOSTNAME"] = p.Project.Services[pod.Sandbox].Hostname
+				}
 			}
 		}
 	}
+}
+
+func (p *project) hasSandboxHostname(pod *kube.Pod, service *model.Service) bool {
+	sandbox := p.Project.Services[pod.Sandbox]
+	return sandbox != nil && service != nil && p.Project.NetworkOwner(service) == sandbox && sandbox.Hostname != ""
 }
 
 // followNetwork has Compose replace the containers when it makes their network again. Those that it

@@ -6,6 +6,7 @@
 package compose
 
 import (
+	"errors"
 	"fmt"
 
 	"gopkg.in/yaml.v3"
@@ -117,7 +118,7 @@ func (p *project) finish(revisions *revision.Revisions) error {
 	p.labelMounts()
 	p.recordJobs(revisions)
 	revisions.Label()
-	return p.api.Finish()
+	return errors.Join(p.api.Finish(), p.writePodmanFile())
 }
 
 func (p *pod) convert() error {
