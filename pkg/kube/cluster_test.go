@@ -6,7 +6,10 @@ import (
 	"testing"
 
 	ct "dekube/internal/converttest"
+	"dekube/pkg/config"
 	"dekube/pkg/convert"
+	"dekube/pkg/source/listed"
+	"dekube/pkg/source/sourcetest"
 )
 
 func withImage(name, image string) string {
@@ -25,6 +28,24 @@ func TestFirstRunExcludesClusterOnlySoftware(t *testing.T) {
 
 	f.Write("dekube.yaml", "exclude: []")
 	ct.Equal(t, "a later run", f.Convert(withImage("certs", "jetstack/cert-manager-controller")).ServiceNames(), []string{"certs"})
+}
+
+func TestTheHooksOfClusterOnlySoftwareGoWithIt(t *testing.T) {
+	const hook = `{apiVersion: batch/v1, kind: Job, metadata: {name: {{ .Release.Name }}-hook, annotations: {helm.sh/hook: pre-install} },
+		spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: app, command: [x]}]} } } }`
+	var charts []config.Source
+	for name, more := range map[string]string{"alone": "", "mixed": ct.Deployment("web", "", "")} {
+		charts = append(charts, config.Source{Release: name, Namespace: "demo", Chart: sourcetest.Folder(t, map[string]string{
+			"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/hook.yaml": hook, "templates/more.yaml": more,
+			"templates/operator.yaml": withImage(name, "prometheus-operator"),
+		})})
+	}
+	f := ct.New(t, "")
+	f.Conversion.Source, f.Conversion.Pipeline = listed.Source{Given: charts}, f.Pipeline()
+	_, err := f.Conversion.Do(t.Context())
+	ct.Equal(t, "the error", err, nil)
+	_, excluded, _ := strings.Cut(f.Read("dekube.yaml"), "exclude:")
+	ct.Equal(t, "exclude", strings.Fields(excluded), []string{"-", "alone", "-", "alone-hook", "-", "mixed"})
 }
 
 func TestExclude(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 )
 
@@ -52,10 +53,20 @@ func repository(image string) string {
 
 func (b *builder) excludeClusterOnly(workloads []*Workload) {
 	webhooks := b.webhookSelectors()
+	roles, lost, left := map[*Workload]string{}, map[*manifest.Release]bool{}, map[*manifest.Release]bool{}
 	for _, w := range workloads {
-		role := roleOfImage(w)
-		if role == "" && slices.ContainsFunc(webhooks[w.Object.Namespace], func(s labels.Selector) bool { return s.Matches(labels.Set(w.Template.Labels)) }) {
-			role = "an admission webhook"
+		roles[w] = roleOfImage(w)
+		if roles[w] == "" && slices.ContainsFunc(webhooks[w.Object.Namespace], func(s labels.Selector) bool { return s.Matches(labels.Set(w.Template.Labels)) }) {
+			roles[w] = "an admission webhook"
+		}
+		if release := w.Object.Release; release != nil && len(w.Object.Hooks()) == 0 {
+			lost[release], left[release] = lost[release] || roles[w] != "", left[release] || roles[w] == ""
+		}
+	}
+	for _, w := range workloads {
+		role := roles[w]
+		if release := w.Object.Release; role == "" && lost[release] && !left[release] {
+			role = "a hook of a release that has nothing else to run"
 		}
 		if role != "" {
 			b.cluster.ClusterOnly = append(b.cluster.ClusterOnly, w.Name)

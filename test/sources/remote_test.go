@@ -43,8 +43,8 @@ func serve(t *testing.T) (archive string, server *httptest.Server) {
 	}
 	put("application/vnd.oci.image.manifest.v1+json", fmt.Appendf(nil, `{"schemaVersion":2,"config":%s,"layers":[%s]}`,
 		put("application/vnd.cncf.helm.config.v1+json", []byte(`{"name":"umbrella","version":"1.2.3"}`), "blobs"),
-		put("application/vnd.cncf.helm.chart.content.v1.tar+gzip", content, "blobs")), "manifests", "1.2.3")
-	routes.HandleFunc("/v2/charts/umbrella/tags/list", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, `{"tags":["1.2.3"]}`) })
+		put("application/vnd.cncf.helm.chart.content.v1.tar+gzip", content, "blobs")), "manifests", "1.2.3", "v1.3.0")
+	routes.HandleFunc("/v2/charts/umbrella/tags/list", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, `{"tags":["1.2.3","v1.3.0"]}`) })
 	routes.HandleFunc("/v2/{$}", func(http.ResponseWriter, *http.Request) {})
 
 	server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -79,7 +79,7 @@ func TestLocations(t *testing.T) {
 
 	// A manifest gets only the login that Helm has saved for that very registry.
 	flux, out := sourcetest.Folder(t, map[string]string{"release.yaml": `
-{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: o}, spec: {url: "oci://` + host + `/charts/umbrella", insecure: true, ref: {semver: 1.x}}}
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: o}, spec: {url: "oci://` + host + `/charts/umbrella", insecure: true, ref: {semver: 1.3.x}}}
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app}, spec: {chartRef: {kind: OCIRepository, name: o}}}`}), t.TempDir()
 	lab.Dekube("convert", "-f", flux, "--output-dir", out).Must(t)

@@ -62,7 +62,7 @@ func (s Source) read(ctx context.Context, env source.Env) (*source.Input, error)
 	if err := guardOutput(env); err != nil {
 		return nil, err
 	}
-	c, err := s.Location.load(settings, env.Stderr)
+	c, err := s.Location.load(ctx, settings, env.Stderr)
 	if err != nil {
 		return nil, err
 	}

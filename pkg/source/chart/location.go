@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,13 +29,15 @@ type Location struct {
 	Devel, DependencyUpdate bool
 	// Fetched is set if Chart is never a path.
 	Fetched bool
+	// Dependency, if set, locates one that the chart's folder lacks. It is added in memory.
+	Dependency func(repository, name, version string) (Location, error)
 
 	Username, Password                   string
 	CAFile, CertFile, KeyFile            string
 	PassCredentials, Insecure, PlainHTTP bool
 }
 
-func (l Location) load(settings *helmcli.EnvSettings, progress io.Writer) (*helmchart.Chart, error) {
+func (l Location) load(ctx context.Context, settings *helmcli.EnvSettings, progress io.Writer) (*helmchart.Chart, error) {
 	path := l.Chart
 	// As in Helm, a path that exists wins over a repository.
 	if _, err := os.Stat(path); err != nil || l.Fetched {
@@ -46,7 +49,7 @@ func (l Location) load(settings *helmcli.EnvSettings, progress io.Writer) (*helm
 			return nil, err
 		}
 		defer os.RemoveAll(folder)
-		if path, err = l.download(settings, folder, progress); err != nil {
+		if path, err = l.download(ctx, settings, folder, progress); err != nil {
 			return nil, fmt.Errorf("chart %s is not a path here, and cannot be fetched: %w: check its name and --version, and `helm repo list` or your login",
 				withoutPassword(l.Chart), err)
 		}
@@ -58,6 +61,9 @@ func (l Location) load(settings *helmcli.EnvSettings, progress io.Writer) (*helm
 		}
 		c, err = l.open(path)
 	}
+	if err == nil && l.Dependency != nil {
+		err = l.addDependencies(ctx, c, settings, progress)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +72,28 @@ func (l Location) load(settings *helmcli.EnvSettings, progress io.Writer) (*helm
 			c.Name(), strings.Join(missing, ", "))
 	}
 	return c, nil
+}
+
+func (l Location) addDependencies(ctx context.Context, c *helmchart.Chart, settings *helmcli.EnvSettings, progress io.Writer) error {
+	wanted := c.Metadata.Dependencies
+	if c.Lock != nil {
+		wanted = slices.Concat(c.Lock.Dependencies, wanted)
+	}
+	for _, d := range wanted {
+		if !slices.Contains(missingDependencies(c), d.Name) {
+			continue
+		}
+		at, err := l.Dependency(d.Repository, d.Name, d.Version)
+		var dependency *helmchart.Chart
+		if err == nil {
+			dependency, err = at.load(ctx, settings, progress)
+		}
+		if err != nil {
+			return fmt.Errorf("chart %s depends on %s: %w", c.Name(), d.Name, err)
+		}
+		c.AddDependency(dependency)
+	}
+	return nil
 }
 
 func (l Location) open(path string) (*helmchart.Chart, error) {
@@ -88,9 +116,12 @@ func missingDependencies(c *helmchart.Chart) (names []string) {
 	return names
 }
 
-func (l Location) download(settings *helmcli.EnvSettings, folder string, progress io.Writer) (string, error) {
+func (l Location) download(ctx context.Context, settings *helmcli.EnvSettings, folder string, progress io.Writer) (string, error) {
 	client, err := l.registryClient(settings, progress)
 	if err != nil {
+		return "", err
+	}
+	if l.Version, err = l.exactVersion(ctx, settings); err != nil {
 		return "", err
 	}
 	if l.Version == "" && l.Devel {

@@ -21,6 +21,7 @@ import (
 	"dekube/pkg/manifest"
 	"dekube/pkg/redact"
 	"dekube/pkg/source"
+	"dekube/pkg/source/chart"
 )
 
 const (
@@ -86,14 +87,19 @@ func (r Reader) readFile(name string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// find gives the last object of a kind and a name, or nil. An object may have no namespace yet.
+// find gives the last object of a kind and a name, or nil.
 func (r Reader) find(kind, namespace, name string) *manifest.Object {
 	for _, o := range slices.Backward(r.Objects) {
-		if o.Kind == kind && o.Name == name && (o.Namespace == namespace || o.Namespace == "" || namespace == "") {
+		if o.Kind == kind && o.Name == name && inNamespace(o, namespace) {
 			return o
 		}
 	}
 	return nil
+}
+
+// inNamespace allows for an object that has no namespace yet.
+func inNamespace(o *manifest.Object, namespace string) bool {
+	return o.Namespace == namespace || o.Namespace == "" || namespace == ""
 }
 
 // Order sorts objects by their sync wave, and puts each after those that it depends on.
@@ -135,6 +141,27 @@ func (p *Part) fetch(address, chart, version string) error {
 		p.Chart.Chart, p.Chart.Repo = strings.TrimSuffix(strings.TrimSuffix(address, "/")+"/"+chart, "/"), ""
 	}
 	return nil
+}
+
+// Location says where a part's chart is. The login is for a chart that the user has named, so it has none.
+func (r Reader) Location(part Part) chart.Location {
+	at := chart.Location{Chart: part.Chart.Chart, Repo: part.Chart.Repo, Version: part.Chart.Version, PlainHTTP: part.Chart.PlainHTTP, Fetched: part.Fetched}
+	if part.Fetched {
+		return at
+	}
+	// Both controllers build the dependencies of a chart in Git.
+	at.Dependency = func(repository, name, version string) (_ chart.Location, err error) {
+		var dependency Part
+		if relative, local := strings.CutPrefix(repository, "file://"); local {
+			dependency.Chart.Chart, err = r.locatePath(path.Join(source.ToProject(string(r.Repository), at.Chart), relative))
+		} else {
+			err = dependency.fetch(repository, name, version)
+		}
+		found := r.Location(dependency)
+		found.Dependency = nil
+		return found, err
+	}
+	return at
 }
 
 func valuesFile(name string, read func(string) ([]byte, error)) (map[string]any, error) {

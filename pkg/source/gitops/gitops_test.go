@@ -84,11 +84,17 @@ func TestReleasesFromARepositoryAndFromGit(t *testing.T) {
 	if err != nil || indexErr != nil || index.WriteFile(filepath.Join(served, "index.yaml"), 0o600) != nil {
 		t.Fatal(err, indexErr)
 	}
+	sourcetest.Write(t, root, map[string]string{
+		"parent/Chart.yaml": `{apiVersion: v2, name: parent, version: 1.0.0, dependencies: [
+			{name: app, version: 1.x, repository: "` + server.URL + `"}, {name: near, version: 1.0.0, repository: "file://../near"}]}`,
+		"near/Chart.yaml": "{apiVersion: v2, name: near, version: 1.0.0}", "near/templates/a.yaml": configMap("near", "here"),
+	})
 	manifests := []string{
 		release("second", `targetNamespace: shop, dependsOn: [{name: first}], values: {c: inline, d: inline, z: null},
 			chart: {spec: {chart: app, version: 1.x, valuesFiles: [prod.yaml], sourceRef: {kind: HelmRepository, name: charts}}},
 			valuesFrom: [{kind: ConfigMap, name: given}, {kind: Secret, name: given, valuesKey: d, targetPath: d}, {kind: Secret, name: absent, optional: true}]`),
 		release("first", "chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: any}}}"),
+		application("parent", "source: {path: parent}"),
 		release("lost", "chart: {spec: {chart: absent, sourceRef: {kind: HelmRepository, name: charts}}}"),
 		application("argo", `sources: [{ref: git}, {repoURL: "`+server.URL+`", chart: app, targetRevision: 1.2.0,
 			helm: {valueFiles: [$git/chart/prod.yaml], values: "{b: inline, c: inline}", parameters: [{name: c, value: "1,2"}]}}]`),
@@ -101,6 +107,8 @@ func TestReleasesFromARepositoryAndFromGit(t *testing.T) {
 	ct.Equal(t, "the error", err, nil)
 	ct.Equal(t, "what is deployed", deployed, `flux/first {"a":"default","z":"default"}
 shop/shop-second {"a":"file","b":"map","c":"inline","d":"secret"}
+to/parent {"a":"default","global":{},"z":"default"}
+to/near here
 to/argo {"a":"file","b":"inline","c":"1,2","z":"default"}
 `)
 	ct.Equal(t, "the lost one is reported", strings.Contains(findings, "HelmRelease flux/lost"), true)
@@ -126,6 +134,7 @@ func TestFoldersAndFurtherApplications(t *testing.T) {
 func TestAManifestReachesNothingOutsideItsRepository(t *testing.T) {
 	root := checkout(t, map[string]string{
 		"linked/.keep": "", "up/kustomization.yaml": "resources: [../../base]", "../base/kustomization.yaml": "{configMapGenerator: [{name: outside}]}",
+		"needy/Chart.yaml":          "{apiVersion: v2, name: needy, version: 1.0.0, dependencies: [{name: base, repository: 'file://../../base'}]}",
 		"remote/kustomization.yaml": "resources: ['http://127.0.0.1:1/base.git']",
 	})
 	if err := os.Symlink("../../outside.yaml", filepath.Join(root, "linked/a.yaml")); err != nil {
@@ -133,7 +142,7 @@ func TestAManifestReachesNothingOutsideItsRepository(t *testing.T) {
 	}
 	const outside = "outside the repository"
 	for from, want := range map[string]string{
-		"{path: ..}": outside, "{path: linked}": outside, "{path: up}": "kustomization", "{path: remote}": "kustomization",
+		"{path: ..}": outside, "{path: needy}": outside, "{path: linked}": outside, "{path: up}": "kustomization", "{path: remote}": "kustomization",
 		"{path: chart, helm: {valueFiles: [../../outside.yaml]}}": outside, "{path: chart, helm: {valueFiles: [/.git/HEAD]}}": outside,
 		"{repoURL: 'file:///', chart: app}": "http, https or oci", "{repoURL: 'http://127.0.0.1:1', chart: " + root + "/chart}": "not found",
 	} {

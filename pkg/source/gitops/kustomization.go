@@ -73,7 +73,7 @@ func (r Reader) inSource(ref reference, namespace, name string) (string, error) 
 			} `json:"spec"`
 		}
 		if ref.Kind != "ExternalArtifact" || !o.Is("ArtifactGenerator.source.extensions.fluxcd.io") ||
-			r.find(o.Kind, cmp.Or(ref.Namespace, namespace), o.Name) != o || o.Decode(&generator) != nil {
+			!inNamespace(o, cmp.Or(ref.Namespace, namespace)) || o.Decode(&generator) != nil {
 			continue
 		}
 		for _, artifact := range generator.Spec.Artifacts {

@@ -14,7 +14,6 @@ import (
 	"dekube/pkg/manifest"
 	"dekube/pkg/report"
 	"dekube/pkg/source"
-	"dekube/pkg/source/chart"
 	"dekube/pkg/source/gitops"
 )
 
@@ -120,9 +119,10 @@ func (r *reading) readDeployment(ctx context.Context, o *manifest.Object, from d
 		part, open := parts[i], parts[i].Manifests
 		if open == nil {
 			release := r.chart(part.Chart)
-			// The login is for the chart that the user has named, and --set for its release.
-			at := release.Location
-			release.Location = chart.Location{Chart: at.Chart, Repo: at.Repo, Version: at.Version, PlainHTTP: at.PlainHTTP, Fetched: part.Fetched}
+			locked := release.Location.Version
+			release.Location = reader.Location(part)
+			release.Location.Version = locked
+			// --set is for the release that the user has named.
 			release.SetFor, release.ValuesOf, release.Filters, open = nil, part.Values, part.PostRenderers, &release
 			r.env.OtherReleases = r.otherReleases(reader, part.Chart.Release)
 		}
