@@ -2,6 +2,7 @@ package kube_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestTheHooksOfClusterOnlySoftwareGoWithIt(t *testing.T) {
 	_, err := f.Conversion.Do(t.Context())
 	ct.Equal(t, "the error", err, nil)
 	_, excluded, _ := strings.Cut(f.Read("dekube.yaml"), "exclude:")
-	ct.Equal(t, "exclude", strings.Fields(excluded), []string{"-", "alone", "-", "alone-hook", "-", "mixed"})
+	ct.Equal(t, "exclude", slices.Sorted(strings.FieldsSeq(strings.ReplaceAll(excluded, "- ", ""))), []string{"alone", "alone-hook", "mixed"})
 }
 
 func TestExclude(t *testing.T) {
