@@ -21,10 +21,10 @@ func servedKinds(version *chartutil.KubeVersion) []string {
 	// Every API server has this group, but client-go does not.
 	served := []string{"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService"}
 	for kind, goType := range scheme.Scheme.AllKnownTypes() {
-		object, hasMetadata := reflect.New(goType).Interface().(metav1.Object)
-		if !hasMetadata || strings.Contains(kind.Version, "alpha") {
+		if goType.NumField() < 2 || goType.Field(1).Type != reflect.TypeFor[metav1.ObjectMeta]() || strings.Contains(kind.Version, "alpha") {
 			continue
 		}
+		object := reflect.New(goType).Interface()
 		introduced, removed := 0, minor+1
 		if lifecycle, ok := object.(interface{ APILifecycleIntroduced() (int, int) }); ok {
 			_, introduced = lifecycle.APILifecycleIntroduced()

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
@@ -86,12 +87,20 @@ func (r *renderer) replay(ctx context.Context, env source.Env, render func() ([]
 func (r *renderer) once(release chartutil.ReleaseOptions, last []*manifest.Object) (documents []document, notes string, err error) {
 	release.Name, release.Namespace = r.Release, r.Namespace
 	// Templates can change their values, so each rendering gets its own.
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(r.chart, copyValues(r.given), release, r.capabilities, r.SkipSchema)
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(r.chart, copyValues(r.given), release, r.capabilities, true)
 	if err != nil {
 		return nil, "", valuesError(err)
 	}
+	// Compiling a schema can take as long as rendering, so the two go side by side.
+	var check errgroup.Group
+	if !r.SkipSchema {
+		values := copyValues(top["Values"].(chartutil.Values))
+		check.Go(func() error { return chartutil.ValidateAgainstSchema(r.chart, values) })
+	}
 	rendered, err := engine.RenderWithClientProvider(r.chart, top, lookup{objects: slices.Concat(r.existing, last)})
-	if err != nil {
+	if refused := check.Wait(); refused != nil {
+		return nil, "", valuesError(fmt.Errorf("the values do not fit the schema of these charts:\n%w", refused))
+	} else if err != nil {
 		return nil, "", templateError(err)
 	}
 	documents, err = r.decode(rendered)
