@@ -68,6 +68,7 @@ func (c *conversion) convert(cmd *cobra.Command, from source.Source) error {
 	if err := c.prepare(from); err != nil {
 		return err
 	}
+	c.Program = cmd.Root().DisplayName()
 	delayCollection()
 	summary, err := c.Do(cmd.Context())
 	if err = errors.Join(err, c.report(summary)); err != nil {

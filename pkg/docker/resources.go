@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/netip"
 	"net/url"
+	"slices"
+	"time"
 )
 
 // Labels are those of a network or a volume.
@@ -53,9 +55,20 @@ func (e *Engine) ImageID(ctx context.Context, image string) (string, error) {
 
 // StackService is a service of a Swarm.
 type StackService struct {
-	Spec          struct{ Name string }
+	CreatedAt time.Time
+	Spec      struct {
+		Name         string
+		TaskTemplate struct {
+			ContainerSpec struct{ Mounts []struct{ Source string } }
+		}
+	}
 	UpdateStatus  struct{ State, Message string }
 	ServiceStatus struct{ RunningTasks, DesiredTasks int }
+}
+
+// Mounts tells whether the service's tasks have a named volume.
+func (s StackService) Mounts(volume string) bool {
+	return slices.Contains(s.Spec.TaskTemplate.ContainerSpec.Mounts, struct{ Source string }{volume})
 }
 
 // StackServices lists those of a stack.

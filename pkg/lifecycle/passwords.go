@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"dekube/pkg/docker"
 	"dekube/pkg/passwords"
 )
 
@@ -19,19 +20,28 @@ func (u *upper) checkUntried(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The engine's clock need not be this machine's, and a volume's age lacks the parts of a second.
+	now, err := u.Engine.Now(ctx)
+	if err != nil {
+		return err
+	}
+	ahead := time.Until(now)
+	var stack []docker.StackService
+	if u.Deploy != "" {
+		stack, _ = u.Engine.StackServices(ctx, u.Name) // The deployment says so if this is no manager.
+	}
 	for _, v := range untried {
-		if volume, exists := view.volumes[v.Volume]; exists {
-			// The engine's clock need not be this machine's, and it leaves out parts of a second.
-			now, err := u.Engine.Now(ctx)
-			filled := false
-			if err == nil && now.Sub(volume.CreatedAt)-time.Second > time.Since(v.Since) {
-				filled, err = u.Engine.HoldsFile(ctx, u.Busybox, v.Volume)
-			}
-			if err != nil {
+		older := func(made time.Time) bool { return made.Add(time.Second).Before(v.Since.Add(ahead)) }
+		volume, here := view.volumes[v.Volume]
+		// A stack may have its volume on another node.
+		filled := !here && slices.ContainsFunc(stack, func(s docker.StackService) bool { return older(s.CreatedAt) && s.Mounts(v.Volume) })
+		if here && older(volume.CreatedAt) {
+			if filled, err = u.Engine.HoldsFile(ctx, u.Busybox, v.Volume); err != nil {
 				return fmt.Errorf("looking for data in the volume %s: %w", v.Volume, err)
-			} else if filled {
-				return v.Refusal()
 			}
+		}
+		if filled {
+			return v.Refusal()
 		}
 		u.record.Tried[v.Volume] = v.Since
 	}

@@ -282,19 +282,43 @@ spec:
   schedule: {{ randInt 0 60 }} * * * *
   jobTemplate: {spec: {template: {metadata: {annotations: {roll: {{ randAlpha 5 | quote }}}}, spec: {containers: [{name: c, image: i, args: [a-{{ $suffix }}]}]}}}}
 `
-	first := newProject(t)
+	first, clone, files := cloned(t, template)
+	if lock := files["dekube.lock"]; strings.Contains(lock, "randNumeric") || strings.Contains(lock, "randInt(100") || first.variable("web", "V0") == clone.variable("web", "V0") {
+		t.Errorf("the clone shares private values:\n%s", lock)
+	}
+}
+
+// cloned converts a chart twice, and once more in a clone. All must give the same files for git.
+func cloned(t *testing.T, template string) (first, clone *project, files map[string]string) {
+	first = newProject(t)
 	first.must(passwords.Stop, first.chart(template, "app"))
-	files := first.public()
+	files = first.public()
 	first.must(passwords.Stop, listed.Source{})
 	wantSame(t, files, first.public())
-	clone := newProject(t)
+	clone = newProject(t)
 	clone.chart(template, "app")
 	for name, text := range files {
 		clone.put(name, text)
 	}
 	clone.must(passwords.Stop, listed.Source{})
 	wantSame(t, files, clone.public())
-	if lock := files["dekube.lock"]; strings.Contains(lock, "randNumeric") || strings.Contains(lock, "randInt(100") || first.variable("web", "V0") == clone.variable("web", "V0") {
-		t.Errorf("the clone shares private values:\n%s", lock)
+	return first, clone, files
+}
+
+func TestAPasswordOfManyCallsBesideARandomAnnotation(t *testing.T) {
+	_, _, files := cloned(t, `{{ $p := "" }}{{ range until 32 }}{{ $p = print $p (mod (randNumeric 4 | atoi) 16 | printf "%x") }}{{ end }}`+secretOf("hex", "{{ quote $p }}")+`---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web} }
+  template:
+    metadata: {labels: {app: web}, annotations: {checksum: {{ sha256sum $p | quote }}, roll: {{ randAlpha 5 | quote }} } }
+    spec:
+      initContainers: [{name: a, image: i, command: [x]}]
+      containers: [{name: c, image: i, env: [{name: ROLL, valueFrom: {fieldRef: {fieldPath: "metadata.annotations['roll']"} } }]}]
+`)
+	if strings.Contains(files["dekube.lock"], "randNumeric") {
+		t.Errorf("the clone shares a password:\n%s", files["dekube.lock"])
 	}
 }

@@ -46,8 +46,10 @@ type Conversion struct {
 	// Deployer, if set, writes the folder in its own time.
 	Deployer *Deployer
 
-	Stdin  io.Reader
-	Stderr io.Writer
+	// Program is how the user runs dekube, for the commands in the summary.
+	Program string
+	Stdin   io.Reader
+	Stderr  io.Writer
 }
 
 var duplicate = report.Code{
@@ -141,7 +143,7 @@ func (r *running) do(ctx context.Context) (err error) {
 		return errors.New("--strict: some behaviour would be lost, so nothing was written")
 	}
 	c, err := r.write(ctx, folder, result, in, input)
-	if r.describe(folder, result, input.Notes); err != nil || r.Deployer == nil {
+	if r.describe(folder, result, input.Notes, c); err != nil || r.Deployer == nil {
 		return err
 	}
 	r.diagnose()

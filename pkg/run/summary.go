@@ -12,7 +12,7 @@ import (
 )
 
 // describe fills in what the summary says about the project.
-func (r *running) describe(folder *output.Folder, result *convert.Result, sourceNotes []string) {
+func (r *running) describe(folder *output.Folder, result *convert.Result, sourceNotes []string, c *Candidate) {
 	s := r.summary
 	s.Project, s.Addresses, s.Notes = result.Project.Name, r.report.Addresses, slices.Concat(sourceNotes, r.report.Notes)
 	for _, name := range result.Project.ServiceNames() {
@@ -33,7 +33,12 @@ func (r *running) describe(folder *output.Folder, result *convert.Result, source
 	if filepath.Clean(r.OutputDir) != "." {
 		s.Next = append(s.Next, "cd "+model.ShellWord(r.OutputDir))
 	}
-	if slices.ContainsFunc(s.Services, startsWithUp) {
+	switch {
+	case !slices.ContainsFunc(s.Services, startsWithUp):
+	case c != nil && c.First && !folder.Lock.Fresh && len(c.Inventory.Untried) > 0:
+		s.Next = append(s.Next, r.Program+" up")
+		s.Notes = append(s.Notes, "This copy has new passwords. The up command first checks that no named volume holds data from another.")
+	default:
 		s.Next = append(s.Next, r.Pipeline.Target.Up(result.Project, &r.secrets))
 	}
 	s.Next = append(s.Next, r.report.Next...)

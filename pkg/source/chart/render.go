@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -57,7 +58,7 @@ func (s Source) newRenderer(c *helmchart.Chart, given chartutil.Values, existing
 
 // install renders the release as `helm install` does, and adds the hooks that only an upgrade has.
 func (r *renderer) install(ctx context.Context, env source.Env) ([]*manifest.Object, string, error) {
-	hidesHooks := !r.NoHooks && mentions(r.chart, r.given, "pre-upgrade", "post-upgrade") && mentions(r.chart, r.given, "IsUpgrade", "IsInstall")
+	hidesHooks := !r.NoHooks && mayHideHooks(slices.Collect(maps.Keys(r.templates)), r.given)
 	return r.replayAsEitherHelm(ctx, env, func() ([]document, string, error) {
 		documents, notes, err := r.once(chartutil.ReleaseOptions{Revision: 1, IsInstall: true}, nil)
 		if err == nil && hidesHooks {

@@ -1,9 +1,7 @@
 package chart
 
 import (
-	"bytes"
 	"context"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,80 +13,6 @@ import (
 	"dekube/pkg/manifest"
 	"dekube/pkg/source"
 )
-
-var (
-	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}`)
-	silentAction    = regexp.MustCompile(`\{\{-?\s*(if |else|end|range |with |\$\w+ *:?=|fail )[^}]*\}\}|\{\{[^}]*\| *fail *-?\}\}`)
-	definition      = regexp.MustCompile(`\{\{-?\s*define\s+("[^"]*")`)
-)
-
-// mentions tells whether a chart's objects may depend on one of some words: whether a template, a file
-// or a value of the chart or of a subchart has it. A named template counts only if something that
-// counts names it, since libraries bring many that a chart never calls.
-func mentions(c *helmchart.Chart, given chartutil.Values, words ...string) bool {
-	for next := 0; next < len(words); next++ {
-		word := []byte(words[next])
-		has := func(text []byte) bool { return bytes.Contains(text, word) }
-		if anyText(map[string]any(given), has) {
-			return true
-		}
-		for charts := []*helmchart.Chart{c}; len(charts) > 0; charts = append(charts[1:], charts[0].Dependencies()...) {
-			if anyText(charts[0].Values, has) {
-				return true
-			}
-			for _, f := range slices.Concat(charts[0].Templates, charts[0].Files) {
-				if !has(f.Data) || path.Ext(f.Name) == ".md" || path.Base(f.Name) == "NOTES.txt" {
-					continue
-				}
-				if !strings.HasPrefix(path.Base(f.Name), "_") {
-					return true
-				}
-				for _, name := range definitionsWith(f.Data, word) {
-					if !slices.Contains(words, name) {
-						words = append(words, name)
-					}
-				}
-			}
-		}
-	}
-	return false
-}
-
-// onlyChecks tells whether a named template is there to fail: it has no text of its own, and no value
-// to print.
-func onlyChecks(body []byte) bool {
-	_, body, _ = bytes.Cut(body, []byte("}}"))
-	return len(bytes.TrimSpace(silentAction.ReplaceAll(body, nil))) == 0
-}
-
-// definitionsWith gives the quoted names of the named templates in a file that have a word.
-func definitionsWith(file, word []byte) (names []string) {
-	file = templateComment.ReplaceAll(file, nil)
-	end := len(file)
-	for _, at := range slices.Backward(definition.FindAllSubmatchIndex(file, -1)) {
-		if body := file[at[1]:end]; bytes.Contains(body, word) && !onlyChecks(body) {
-			names = append(names, string(file[at[2]:at[3]]))
-		}
-		end = at[0]
-	}
-	return names
-}
-
-func anyText(value any, has func([]byte) bool) bool {
-	switch v := value.(type) {
-	case string:
-		return has([]byte(v))
-	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return anyText(item, has) })
-	case map[string]any:
-		for _, item := range v {
-			if anyText(item, has) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // upgradeHooks gives the hooks that the chart has only when it is rendered for an upgrade. A chart
 // that fails then says so when there is one.

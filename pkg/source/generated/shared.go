@@ -60,9 +60,9 @@ type reach struct {
 	// secret is set for a Secret's data, and content for whatever else may be a password and can be
 	// kept private: a variable, a command or a file.
 	secret, content bool
-	// fixed is set for what cannot be kept private, and metadata for labels and annotations.
-	fixed, metadata bool
-	texts           []string
+	// fixed is set for what cannot be kept private.
+	fixed, labels, annotations bool
+	texts                      []string
 }
 
 // share decides which values go to dekube.lock, and makes the fields that the others reach private.
@@ -75,9 +75,10 @@ func (p *replay) share(r *recorder) error {
 	var shared, private []*randomCall
 	decide = func(calls []*randomCall) {
 		switch at := p.try(calls, fields); {
-		case !at.secret && (at.fixed && len(calls) == 1 || !at.content && (at.fixed || at.metadata)):
+		case !at.secret && (at.fixed && len(calls) == 1 || !at.content && (at.fixed || at.labels || at.annotations)):
 			shared = append(shared, calls...)
-		case len(calls) > 1 && (at.fixed || at.metadata):
+		// An annotation is no reason to look further: it can be private, and is often a checksum of the Secret.
+		case len(calls) > 1 && (at.fixed || at.labels):
 			decide(calls[:len(calls)/2])
 			decide(calls[len(calls)/2:])
 		case at.secret || at.content:
@@ -87,7 +88,12 @@ func (p *replay) share(r *recorder) error {
 			}
 		}
 	}
-	decide(r.shareable())
+	// What is shared already is tried apart, so that it stays so when a password joins it.
+	for _, isShared := range []bool{true, false} {
+		if calls := slices.DeleteFunc(r.shareable(), func(c *randomCall) bool { return c.shared != isShared }); len(calls) > 0 {
+			decide(calls)
+		}
+	}
 	for _, c := range shared {
 		p.shared.put(c)
 	}
@@ -128,8 +134,10 @@ func (p *replay) try(calls []*randomCall, fields map[string]leaf) (at reach) {
 		switch {
 		case f.inSecret:
 			at.secret = true
-		case within("annotations", "labels", "matchLabels", "selector"):
-			at.metadata = true
+		case within("annotations"):
+			at.annotations = true
+		case within("labels", "matchLabels", "selector"):
+			at.labels = true
 		case within("data", "binaryData", "command", "args", "value"):
 			at.content = true
 		default:
