@@ -73,15 +73,18 @@ func (r *renderer) replay(ctx context.Context, env source.Env, render func() ([]
 	for c, templates := range r.templates {
 		c.Templates = templates
 	}
-	var documents []document
-	err = generated.Replay(env, generated.Release{Name: r.Release, Namespace: r.Namespace, Chart: r.chart}, func() (_ []*manifest.Object, err error) {
-		documents, notes, err = render()
-		return objectsOf(documents), err
+	type rendering struct {
+		documents []document
+		notes     string
+	}
+	last, err := generated.Replay(env, generated.Release{Name: r.Release, Namespace: r.Namespace, Chart: r.chart}, func() (rendering, []*manifest.Object, error) {
+		documents, notes, err := render()
+		return rendering{documents, notes}, objectsOf(documents), err
 	})
 	if err == nil {
-		objects, err = r.finish(ctx, env, documents)
+		objects, err = r.finish(ctx, env, last.documents)
 	}
-	return objects, notes, err
+	return objects, last.notes, err
 }
 
 // once runs Helm's engine. Like Helm, it gives only the notes of the chart itself.

@@ -1,8 +1,6 @@
 package generated
 
 import (
-	"dekube/pkg/manifest"
-	"dekube/pkg/redact"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,6 +9,9 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chartutil"
+
+	"dekube/pkg/manifest"
+	"dekube/pkg/redact"
 )
 
 // characters is the kind of a password. One stays even if the chart now asks for another length or
@@ -57,6 +58,7 @@ type recorder struct {
 	derivations []derivation
 	noted       map[derivation]bool
 	objects     []*manifest.Object
+	result      any
 }
 
 func newRecorder(p *replay) *recorder {
@@ -64,7 +66,7 @@ func newRecorder(p *replay) *recorder {
 }
 
 func (r *recorder) run() (err error) {
-	r.objects, err = withFunctions(r.functions, r.render)
+	withFunctions(r.functions, func() { r.result, r.objects, err = r.render() })
 	return err
 }
 

@@ -32,35 +32,33 @@ type replay struct {
 	values *savedValues
 	shared *sharedValues
 	keys   *keyPool
-	render func() ([]*manifest.Object, error)
+	render func() (any, []*manifest.Object, error)
 }
 
 // Replay calls render, which runs Helm's engine on the chart, with the random functions replaying
-// what they gave in earlier runs. The last call of render is the one that counts.
+// what they gave in earlier runs. It returns the result of the rendering that counts.
 //
 // A call is first known by its template, its arguments and its turn. That is only a guess, since
 // a changed value or a new version of the chart may add a call before it. A value is really known by
 // where it lands, so if some guess proves wrong, the chart is rendered again with the right ones.
-func Replay(env source.Env, release Release, render func() ([]*manifest.Object, error)) (err error) {
-	p := &replay{Release: release, env: env.Complete(), keys: newKeyPool(), render: render}
+func Replay[T any](env source.Env, release Release, render func() (T, []*manifest.Object, error)) (result T, err error) {
+	p := &replay{Release: release, env: env.Complete(), keys: newKeyPool()}
+	p.render = func() (any, []*manifest.Object, error) { return render() }
 	defer p.keys.close()
 	if p.values, err = loadValues(env.State, release, env.OtherReleases); err != nil {
-		return err
+		return result, err
 	}
 	p.shared = &sharedValues{lock: p.env.Lock, release: release.Name}
 	markTemplates(release.Chart)
 	r, err := p.settle()
 	if err == nil && len(r.shareable()) > 0 {
-		// The trials have called render too.
-		if err = p.share(r); err == nil {
-			r, err = p.settle()
-		}
+		r, err = p.share(r)
 	}
 	r.index(p.env)
 	if err != nil {
-		return err
+		return result, err
 	}
-	return p.values.save(r)
+	return r.result.(T), p.values.save(r)
 }
 
 // settle renders until each call has the right value.

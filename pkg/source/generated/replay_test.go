@@ -275,9 +275,9 @@ func TestExpiredCertificateIsRenewed(t *testing.T) {
 func TestChartThatGeneratesNothingIsRenderedOnce(t *testing.T) {
 	saved, renderings := state.New(), 0
 	for range 2 {
-		err := generated.Replay(source.Env{State: saved}, generated.Release{Chart: &helmchart.Chart{Metadata: &helmchart.Metadata{}}}, func() ([]*manifest.Object, error) {
+		_, err := generated.Replay(source.Env{State: saved}, generated.Release{Chart: &helmchart.Chart{Metadata: &helmchart.Metadata{}}}, func() (int, []*manifest.Object, error) {
 			renderings++
-			return nil, nil
+			return renderings, nil, nil
 		})
 		if err != nil {
 			t.Fatal(err)

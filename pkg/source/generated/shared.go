@@ -65,11 +65,12 @@ type reach struct {
 	texts                      []string
 }
 
-// share decides which values go to dekube.lock, and makes the fields that the others reach private.
-func (p *replay) share(r *recorder) error {
+// share decides which values go to dekube.lock, and makes the fields that the others reach private. It
+// gives the rendering that follows from that.
+func (p *replay) share(r *recorder) (*recorder, error) {
 	fields, err := flatten(r.objects)
 	if err != nil {
-		return err
+		return r, err
 	}
 	var decide func(calls []*randomCall)
 	var shared, private []*randomCall
@@ -103,11 +104,11 @@ func (p *replay) share(r *recorder) error {
 		again = again || c.shared
 		p.shared.remove(c)
 	}
-	if !again {
-		return nil
+	if again || slices.ContainsFunc(shared, func(c *randomCall) bool { return !c.shared }) {
+		r, err = p.settle()
 	}
-	if r, err = p.settle(); err != nil {
-		return err
+	if !again || err != nil {
+		return r, err
 	}
 	return p.share(r)
 }

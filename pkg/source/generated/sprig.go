@@ -22,7 +22,7 @@ var sprigFunctions map[string]any
 var sprigInUse sync.Mutex
 
 // withFunctions runs render while the table holds the functions that replace makes of the originals.
-func withFunctions[T any](replace func(originals map[string]any) map[string]any, render func() (T, error)) (T, error) {
+func withFunctions(replace func(originals map[string]any) map[string]any, render func()) {
 	sprigInUse.Lock()
 	defer sprigInUse.Unlock()
 	originals := maps.Clone(sprigFunctions)
@@ -31,7 +31,7 @@ func withFunctions[T any](replace func(originals map[string]any) map[string]any,
 		clear(sprigFunctions)
 		maps.Copy(sprigFunctions, originals)
 	}()
-	return render()
+	render()
 }
 
 // enterFunction tells the recorder which template is being rendered.
