@@ -66,6 +66,14 @@ func (c *Container) Folder() string { return c.Config.Labels[projectLabel+".work
 // OneOff tells whether `docker compose run` has made the container.
 func (c *Container) OneOff() bool { return c.Config.Labels["com.docker.compose.oneoff"] == "True" }
 
+// Joined gives the id of the container whose network this one has, or "".
+func (c *Container) Joined() string {
+	if id, joined := strings.CutPrefix(c.HostConfig.NetworkMode, "container:"); joined {
+		return id
+	}
+	return ""
+}
+
 // AnonymousVolumes lists those that Docker has named, as it does for an image's VOLUME.
 func (c *Container) AnonymousVolumes() (names []string) {
 	for _, m := range c.Mounts {

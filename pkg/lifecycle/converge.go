@@ -81,7 +81,9 @@ func (d *deployment) converge(ctx context.Context, pods []*inventory.Pod) error 
 	}
 	var after map[string]*docker.Container
 	if slices.ContainsFunc(services, outdated) {
-		after, err = d.create(ctx, services, before)
+		if err = d.freeSandboxes(ctx, slices.DeleteFunc(slices.Clone(services), func(s string) bool { return !outdated(s) }), before); err == nil {
+			after, err = d.create(ctx, services, before)
+		}
 	} else {
 		after, err = d.Containers(ctx)
 	}
@@ -174,6 +176,25 @@ func (d *deployment) clear(ctx context.Context, services []string, containers ma
 	return d.remove(ctx, gone)
 }
 
+// freeSandboxes removes the containers that have joined those of some services, which Podman could
+// not replace otherwise.
+func (d *deployment) freeSandboxes(ctx context.Context, services []string, containers map[string]*docker.Container) error {
+	if !d.Engine.Podman {
+		return nil
+	}
+	replaced := map[string]bool{}
+	for _, service := range services {
+		if c := containers[service]; c != nil {
+			replaced[c.ID] = true
+		}
+	}
+	joining := slices.DeleteFunc(slices.Collect(maps.Values(containers)), func(c *docker.Container) bool { return !replaced[c.Joined()] })
+	if err := d.stopAll(ctx, joining, d.former, d.spec); err != nil {
+		return err
+	}
+	return d.remove(ctx, joining)
+}
+
 // removeScratch removes the emptyDirs of pods that are gone.
 func (d *deployment) removeScratch(ctx context.Context) error {
 	used := map[string]bool{}
@@ -228,8 +249,7 @@ func cutOff(containers map[string]*docker.Container) (found []*docker.Container)
 		byID[c.ID] = c
 	}
 	for _, c := range containers {
-		id, joined := strings.CutPrefix(c.HostConfig.NetworkMode, "container:")
-		if sandbox := byID[id]; joined && c.Active() && (!sandbox.Running() || sandbox.State.StartedAt.After(c.State.StartedAt)) {
+		if sandbox := byID[c.Joined()]; c.Joined() != "" && c.Active() && (!sandbox.Running() || sandbox.State.StartedAt.After(c.State.StartedAt)) {
 			found = append(found, c)
 		}
 	}

@@ -15,6 +15,15 @@ import (
 
 // remove removes containers. What their images have asked for goes with them, unless they are the user's own.
 func (p *Project) remove(ctx context.Context, containers []*docker.Container) error {
+	// Podman removes no container whose network another has joined.
+	joining := slices.DeleteFunc(slices.Clone(containers), func(c *docker.Container) bool { return c.Joined() == "" })
+	if err := p.removeAtOnce(ctx, joining); err != nil {
+		return err
+	}
+	return p.removeAtOnce(ctx, slices.DeleteFunc(slices.Clone(containers), func(c *docker.Container) bool { return c.Joined() != "" }))
+}
+
+func (p *Project) removeAtOnce(ctx context.Context, containers []*docker.Container) error {
 	var removals errgroup.Group
 	removals.SetLimit(8)
 	ofPods := p.PodServices()
