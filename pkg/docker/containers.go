@@ -126,8 +126,29 @@ func (e *Engine) Containers(ctx context.Context, project string) ([]*Container, 
 
 // Inspect gives a container as it is now.
 func (e *Engine) Inspect(ctx context.Context, id string) (c *Container, err error) {
-	err = e.call(ctx, "GET /containers/"+id+"/json", nil, &c)
+	if err = e.call(ctx, "GET /containers/"+id+"/json", nil, &c); err == nil && e.Podman {
+		err = e.noteRestarting(ctx, c)
+	}
 	return c, err
+}
+
+// noteRestarting asks Podman's own API, since its Docker API shows a container between two tries as one that has ended.
+func (e *Engine) noteRestarting(ctx context.Context, c *Container) error {
+	policy := c.HostConfig.RestartPolicy.Name
+	if c.Active() || c.State.StartedAt.IsZero() || policy == "" || policy == "no" || policy == "on-failure" && c.Succeeded() {
+		return nil
+	}
+	var own struct {
+		State struct {
+			Status        string
+			StoppedByUser bool
+		}
+	}
+	err := e.call(ctx, "GET /v4.0.0/libpod/containers/"+c.ID+"/json", nil, &own)
+	if !own.State.StoppedByUser && slices.Contains([]string{"stopped", "initialized", "running"}, own.State.Status) {
+		c.State.Status = "restarting"
+	}
+	return err
 }
 
 // Start starts a container, and runs none of its hooks.

@@ -112,8 +112,8 @@ func (u *upper) deploy(ctx context.Context, noCompose error) (err error) {
 	case noCompose != nil:
 		return noCompose
 	case u.Engine.Release() < math.Floor(u.OldestEngine):
-		return fmt.Errorf("%s asks for Docker Engine %v, and this is %s: upgrade Docker, or set \"engine: %v\" there, and convert again",
-			config.FileName, u.OldestEngine, u.Engine.Version, u.Engine.Release())
+		return fmt.Errorf("%s asks for Docker Engine %v, and this engine counts as %s: upgrade Docker, or set \"engine: %s\" there, and convert again",
+			config.FileName, u.OldestEngine, u.Engine.Version, strings.TrimSuffix(fmt.Sprintf("%.2f", u.Engine.Release()), ".00"))
 	case u.Copy != "" && u.next != nil:
 		// Until it is rendered, the copy has the first one's pods and its own data.
 		own := *u.Inventory

@@ -26,6 +26,9 @@ func TestThePodsOfAReleaseOnPodman(t *testing.T) {
 	started := a.started("web")
 	a.must("up")
 	a.equal("the container", a.started("web"), started)
+	a.chart("app", pod("crashing-at-first", "echo try >>/d/log; [ $(wc -l </d/log) -gt 8 ]; exec sleep 999", ""))
+	a.must("up")
+	a.equal("the tries", a.exec("crashing-at-first", "wc -l </d/log"), "9")
 	a.must("down")
 	a.equal("what is left", a.docker("ps", "--all", "--quiet"), "")
 }
