@@ -77,14 +77,23 @@ func TestLocations(t *testing.T) {
 	same("repository", chart.Location{Chart: "ours/umbrella"})
 	same("registry", chart.Location{Chart: "oci://" + host + "/charts/umbrella", PlainHTTP: true}, "--plain-http")
 
-	// A manifest gets only the login that Helm has saved for that very registry.
-	flux, out := sourcetest.Folder(t, map[string]string{"release.yaml": `
-{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: o}, spec: {url: "oci://` + host + `/charts/umbrella", insecure: true, ref: {semver: 1.3.x}}}
+	// A manifest that asks for plain HTTP gets no saved login, so only a registry that needs none serves it.
+	public := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.SetBasicAuth("me", "open-sesame")
+		server.Config.Handler.ServeHTTP(w, r)
+	}))
+	defer public.Close()
+	for _, ref := range []string{"semver: 1.3.x", "tag: 1.2.3"} {
+		for address, served := range map[string]bool{host: false, public.Listener.Addr().String(): true} {
+			flux := sourcetest.Folder(t, map[string]string{"release.yaml": `
+{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: o}, spec: {url: "oci://` + address + `/charts/umbrella", insecure: true, ref: {` + ref + `}}}
 ---
-{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app}, spec: {chartRef: {kind: OCIRepository, name: o}}}`}), t.TempDir()
-	lab.Dekube("convert", "-f", flux, "--output-dir", out).Must(t)
-	if locked, _ := os.ReadFile(filepath.Join(out, "dekube.lock")); !strings.Contains(string(locked), "version: 1.2.3") {
-		t.Errorf("the lock lacks the version that the range gave:\n%s", locked)
+{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app}, spec: {chartRef: {kind: OCIRepository, name: o}}}`})
+			result := lab.Dekube("convert", "-f", flux, "--output-dir", t.TempDir()).Run(t)
+			if (result.ExitCode == 0) != served || strings.Contains(result.Stderr, "cannot be fetched") == served {
+				t.Errorf("%s from %s: exit %d: %s", ref, address, result.ExitCode, result.Stderr)
+			}
+		}
 	}
 
 	parent := sourcetest.Folder(t, map[string]string{

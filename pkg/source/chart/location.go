@@ -20,6 +20,7 @@ import (
 	"helm.sh/helm/v3/pkg/registry"
 	"helm.sh/helm/v3/pkg/repo"
 	"k8s.io/client-go/transport"
+	"oras.land/oras-go/v2/registry/remote/auth"
 )
 
 // Location says where a chart is, and how to reach it.
@@ -175,6 +176,9 @@ func (l Location) registryClient(settings *helmcli.EnvSettings, progress io.Writ
 	if l.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
 	}
+	if l.anonymous() {
+		options = append(options, registry.ClientOptAuthorizer(auth.Client{}))
+	}
 	secured, err := transport.TLSConfigFor(&transport.Config{
 		TLS: transport.TLSConfig{CAFile: l.CAFile, CertFile: l.CertFile, KeyFile: l.KeyFile, Insecure: l.Insecure},
 	})
@@ -187,6 +191,9 @@ func (l Location) registryClient(settings *helmcli.EnvSettings, progress io.Writ
 	}
 	return registry.NewClient(options...)
 }
+
+// anonymous tells whether a manifest has asked for plain HTTP, over which it must not get a saved login sent.
+func (l Location) anonymous() bool { return l.Fetched && l.PlainHTTP }
 
 func sameOrigin(a, b string) bool {
 	first, errFirst := url.Parse(a)

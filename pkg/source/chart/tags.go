@@ -25,7 +25,7 @@ func (l Location) exactVersion(ctx context.Context, settings *helmcli.EnvSetting
 		return "", err
 	}
 	client := &auth.Client{}
-	if logins, err := credentials.NewStore(settings.RegistryConfig, credentials.StoreOptions{DetectDefaultNativeStore: true}); err == nil {
+	if logins, err := credentials.NewStore(settings.RegistryConfig, credentials.StoreOptions{DetectDefaultNativeStore: true}); err == nil && !l.anonymous() {
 		client.Credential = credentials.Credential(logins)
 	}
 	repository.PlainHTTP, repository.Client = l.PlainHTTP, client
