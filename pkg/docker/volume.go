@@ -38,12 +38,6 @@ func (e *Engine) CreateVolume(ctx context.Context, project *Model, key string) e
 	return e.call(ctx, "POST /volumes/create", map[string]any{"Name": volume.Name, "Driver": volume.Driver, "DriverOpts": volume.Options, "Labels": labels}, nil)
 }
 
-// HoldsFile tells whether there is anything but folders in a volume. The image is a busybox.
-func (e *Engine) HoldsFile(ctx context.Context, image, volume string) (bool, error) {
-	found, err := Run(ctx, "", append(runOnce([]Mount{{Type: "volume", Source: volume, Target: "/claim"}}), "--", image, "sh", "-c", "find /claim ! -type d | head -n 1")...)
-	return found != "", err
-}
-
 // RemoveVolume removes one that no container has.
 func (e *Engine) RemoveVolume(ctx context.Context, name string) error {
 	return e.remove(ctx, "/volumes/"+url.PathEscape(name))

@@ -169,11 +169,7 @@ func storeOf(project *model.Project, source string) Store {
 		return Store{InUse: true}
 	}
 	settings := project.Volumes[source]
-	name, _ := settings["name"].(string)
-	if settings["external"] == true {
-		return Store{InUse: true, Volume: cmp.Or(name, source), Foreign: true}
-	}
-	return Store{InUse: true, Volume: cmp.Or(name, project.Name+"_"+source)}
+	return Store{InUse: true, Volume: model.VolumeName(project.Name, source, settings), Foreign: settings["external"] == true}
 }
 
 // Follow carries over what must outlive the last inventory: the stores and the services that have

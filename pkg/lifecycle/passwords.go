@@ -36,7 +36,7 @@ func (u *upper) checkUntried(ctx context.Context) error {
 		// A stack may have its volume on another node.
 		filled := !here && slices.ContainsFunc(stack, func(s docker.StackService) bool { return older(s.CreatedAt) && s.Mounts(v.Volume) })
 		if here && older(volume.CreatedAt) {
-			if filled, err = u.Engine.HoldsFile(ctx, u.Busybox, v.Volume); err != nil {
+			if filled, err = u.findsFile(ctx, []docker.Mount{{Type: "volume", Source: v.Volume, Target: storeTarget}}); err != nil {
 				return fmt.Errorf("looking for data in the volume %s: %w", v.Volume, err)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -111,8 +110,9 @@ func (r *Restore) replace(ctx context.Context, p *Project, folder *output.Folder
 		if !slices.Contains(own, source) {
 			return fmt.Errorf("the backup has data for %q, which this project does not have: check out the commit that it was made from, and restore there", source)
 		}
-		if err := p.refuseLink(source); err != nil {
-			return err
+		// Docker would follow it.
+		if link := folder.LinkOnTheWay(source); link != "" && model.IsBind(source) {
+			return fmt.Errorf("%s is a symbolic link, and nothing is restored through one: remove it", link)
 		}
 	}
 	view, err := p.lookAtStores(ctx)
@@ -154,25 +154,14 @@ func (r *Restore) replace(ctx context.Context, p *Project, folder *output.Folder
 	return err
 }
 
-// refuseLink checks the way to a folder inside the project, where Docker would follow a link.
-func (p *Project) refuseLink(source string) error {
-	for name := filepath.Clean(source); model.IsBind(source) && filepath.IsLocal(name) && name != "."; name = filepath.Dir(name) {
-		if info, err := os.Lstat(p.path(name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return fmt.Errorf("%s is a symbolic link, and nothing is restored through one: remove it", filepath.Join(p.Dir, name))
-		}
-	}
-	return nil
-}
-
 // holdsFiles tells whether a store has more than the empty folders that a conversion makes. One that
 // cannot be looked at may.
 func (p *Project) holdsFiles(ctx context.Context, view *storeView, source string) bool {
 	if !view.filled(source) {
 		return false
 	}
-	var found bytes.Buffer
-	const script = `find "$1" ! -type d | head -n 1`
-	return p.Engine.Stream(ctx, p.Busybox, p.mountOf(source), nil, &found, "sh", "-ec", script, "-", storeTarget) != nil || found.Len() > 0
+	found, err := p.findsFile(ctx, p.mountOf(source))
+	return found || err != nil
 }
 
 // makeStore makes a missing folder, or a missing volume as Compose would.

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -128,6 +129,14 @@ func (p *Project) makeStores() {
 			}
 		}
 	}
+}
+
+// findsFile looks in a container for anything but folders at storeTarget.
+func (p *Project) findsFile(ctx context.Context, mounts []docker.Mount) (bool, error) {
+	var found bytes.Buffer
+	const script = `find "$1" ! -type d | head -n 1`
+	err := p.Engine.Stream(ctx, p.Busybox, mounts, nil, &found, "sh", "-ec", script, "-", storeTarget)
+	return found.Len() > 0, err
 }
 
 func (p *Project) createVolume(ctx context.Context, store string) error {

@@ -2,6 +2,7 @@
 package model
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path"
@@ -29,6 +30,15 @@ const ToolsPath = "/.dekube"
 // ScratchPrefix starts the name of a volume that does not outlive its pod, so that it has no name
 // that a user would give to data.
 const ScratchPrefix = "emptydir."
+
+// VolumeName gives the name on the engine of the volume that a project has under a key.
+func VolumeName(project, key string, settings map[string]any) string {
+	name, _ := settings["name"].(string)
+	if settings["external"] == true {
+		return cmp.Or(name, key)
+	}
+	return cmp.Or(name, project+"_"+key)
+}
 
 // Project is a Compose project with the files that it mounts.
 type Project struct {

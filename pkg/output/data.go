@@ -18,14 +18,22 @@ import (
 // follow a link there, and helpers would then clear a folder of the host or change its owner.
 func (f *Folder) refuseLinks(sources []string) error {
 	for _, source := range sources {
-		for name := path.Clean(source); filepath.IsLocal(name) && name != "."; name = path.Dir(name) {
-			if info, err := os.Lstat(f.path(name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-				return fmt.Errorf("%s is a symbolic link, and dekube mounts nothing through links: remove it and, to keep data elsewhere, give the real path as volume_root or host_path in %s",
-					f.path(name), config.FileName)
-			}
+		if link := f.LinkOnTheWay(source); link != "" {
+			return fmt.Errorf("%s is a symbolic link, and dekube mounts nothing through links: remove it and, to keep data elsewhere, give the real path as volume_root or host_path in %s",
+				link, config.FileName)
 		}
 	}
 	return nil
+}
+
+// LinkOnTheWay gives the path of a symbolic link in the output folder that a bind mount's source leads through, or "".
+func (f *Folder) LinkOnTheWay(source string) string {
+	for name := path.Clean(source); filepath.IsLocal(name) && name != "."; name = path.Dir(name) {
+		if info, err := os.Lstat(f.path(name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return f.path(name)
+		}
+	}
+	return ""
 }
 
 // makeDataFolders makes the folders for claims that have none yet. It reports no failure: a

@@ -14,6 +14,7 @@ import (
 	"dekube/pkg/kube"
 	"dekube/pkg/lock"
 	"dekube/pkg/manifest"
+	"dekube/pkg/model"
 	"dekube/pkg/origin"
 	"dekube/pkg/plan"
 	"dekube/pkg/redact"
@@ -227,10 +228,8 @@ func (g *Guard) stores(in Input) (all []*store) {
 	byClaim := map[*kube.Claim]*store{}
 	for _, claim := range in.Plan.Claims {
 		s := &store{Store: in.Plan.Storage[claim], claim: plan.ID(claim)}
-		if s.id, _ = s.Settings["name"].(string); s.Folder || s.id == "" && s.Settings["external"] == true {
-			s.id = s.Source
-		} else if s.id == "" {
-			s.id = in.Config.Name + "_" + s.Source
+		if s.id = s.Source; !s.Folder {
+			s.id = model.VolumeName(in.Config.Name, s.Source, s.Settings)
 		}
 		byClaim[claim], all = s, append(all, s)
 	}

@@ -8,6 +8,7 @@ import (
 	"dekube/pkg/config"
 	"dekube/pkg/kube"
 	"dekube/pkg/lock"
+	"dekube/pkg/model"
 	"dekube/pkg/override"
 	"dekube/pkg/report"
 )
@@ -79,11 +80,7 @@ func (s Store) identities(project string) []string {
 	if s.Folder {
 		return []string{"the folder " + s.Source}
 	}
-	name, _ := s.Settings["name"].(string)
-	if s.Settings["external"] == true {
-		name = cmp.Or(name, s.Source)
-	}
-	identities := []string{"the volume " + cmp.Or(name, project+"_"+s.Source)}
+	identities := []string{"the volume " + model.VolumeName(project, s.Source, s.Settings)}
 	if options, _ := s.Settings["driver_opts"].(map[string]any); options["device"] != nil && options["type"] != "tmpfs" {
 		identities = append(identities, fmt.Sprintf("the device %v (%v)", options["device"], options["o"]))
 	}

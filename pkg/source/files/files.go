@@ -78,9 +78,10 @@ func (s Source) Read(ctx context.Context, env source.Env) (*source.Input, error)
 // Accepted takes a result of manifest.Read, and reports the objects that were refused. It gives an
 // error only if that spoils the whole text.
 func Accepted(env source.Env, objects []*manifest.Object, err error) ([]*manifest.Object, error) {
+	secrets := env.Complete().Secrets
 	// A Secret that is skipped, or that a later one replaces, may have copies too.
 	for _, value := range manifest.SecretValues(objects, err) {
-		env.Complete().Secrets.Add(value)
+		secrets.Add(value)
 	}
 	var refused manifest.Refused
 	if !errors.As(err, &refused) {

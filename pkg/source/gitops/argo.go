@@ -15,6 +15,7 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
@@ -76,7 +77,7 @@ func (o kustomizeOptions) change(k *types.Kustomization) {
 		images = append(images, image)
 	}
 	o.applyTo(k, o.Namespace, images)
-	k.CommonAnnotations = merged(k.CommonAnnotations, o.Annotations)
+	k.CommonAnnotations = labels.Merge(k.CommonAnnotations, o.Annotations)
 	if len(o.Labels) > 0 {
 		k.Labels = append(k.Labels, types.Label{Pairs: o.Labels, IncludeSelectors: !o.NoSelector, IncludeTemplates: o.InTemplates})
 	}

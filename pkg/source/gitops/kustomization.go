@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"dekube/pkg/manifest"
-	"dekube/pkg/source"
 )
 
 // kustomizationSpec is that of Flux's Kustomization.
@@ -46,11 +46,11 @@ func (r Reader) kustomization(o *manifest.Object) (part Part, err error) {
 		return part, err
 	}
 	variables, err := r.variables(spec, o.Namespace)
-	part.Manifests = source.Joined{Sources: []source.Source{overlay{
+	part.Manifests = overlay{
 		repository: r.Repository, folder: folder,
 		change: func(k *types.Kustomization) { spec.applyTo(k, spec.TargetNamespace, spec.Images) },
 		finish: func(built *resource.Resource) ([]byte, error) { return spec.finish(built, variables) },
-	}}}
+	}
 	return part, err
 }
 
@@ -110,13 +110,13 @@ func (r Reader) variables(spec kustomizationSpec, namespace string) (map[string]
 
 // finish does what Flux does after the build. It substitutes in the YAML text, and drops a value's line breaks.
 func (spec kustomizationSpec) finish(built *resource.Resource, variables map[string]string) ([]byte, error) {
-	labels, annotations := merged(built.GetLabels(), spec.CommonMetadata.Labels), merged(built.GetAnnotations(), spec.CommonMetadata.Annotations)
-	if err := cmp.Or(built.SetLabels(labels), built.SetAnnotations(annotations)); err != nil {
+	labelled, annotations := labels.Merge(built.GetLabels(), spec.CommonMetadata.Labels), labels.Merge(built.GetAnnotations(), spec.CommonMetadata.Annotations)
+	if err := cmp.Or(built.SetLabels(labelled), built.SetAnnotations(annotations)); err != nil {
 		return nil, err
 	}
 	const key = "kustomize.toolkit.fluxcd.io/substitute"
 	text, err := built.AsYAML()
-	if err != nil || len(variables) == 0 && spec.PostBuild.Strategy != "Always" || labels[key] == "disabled" || annotations[key] == "disabled" {
+	if err != nil || len(variables) == 0 && spec.PostBuild.Strategy != "Always" || labelled[key] == "disabled" || annotations[key] == "disabled" {
 		return text, err
 	}
 	filled, err := envsubst.Eval(string(text), func(name string) (string, bool) { return strings.ReplaceAll(variables[name], "\n", ""), true })

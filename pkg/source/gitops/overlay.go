@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -40,13 +39,6 @@ func (c changes) applyTo(k *types.Kustomization, namespace string, images []type
 	for _, image := range images {
 		k.Images = append(slices.DeleteFunc(k.Images, func(old types.Image) bool { return old.Name == image.Name }), image)
 	}
-}
-
-func merged(under, over map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, under)
-	maps.Copy(all, over)
-	return all
 }
 
 // overlay builds a folder of the repository with a changed kustomization.

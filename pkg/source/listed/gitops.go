@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,7 +104,7 @@ func (r *reading) readDeployments(ctx context.Context) error {
 	}
 	slices.Sort(r.env.Lock.GitOps)
 	r.env.Lock.GitPaths = nil
-	for _, path := range slices.Sorted(maps.Keys(r.paths)) {
+	for path := range r.paths {
 		r.env.Lock.GitPaths = append(r.env.Lock.GitPaths, source.ToProject(r.env.ProjectDir, path))
 	}
 	slices.Sort(r.env.Lock.GitPaths)

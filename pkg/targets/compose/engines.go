@@ -124,13 +124,17 @@ func parents(path string) iter.Seq[string] {
 	}
 }
 
+func mustNotBeRoot(pod *kube.Pod, c *kube.Container) bool {
+	own := ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
+	return ptr.Deref(own.RunAsNonRoot, ptr.Deref(pod.Security().RunAsNonRoot, false))
+}
+
 // allowLowPorts lets a container without root's rights bind the low ports that its pod is known to
 // serve. Docker and containerd allow that anyway, and Podman does not.
 func (p *pod) allowLowPorts(owner *model.Service) {
 	unprivileged := func(c *kube.Container) bool {
-		own := ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
 		user, _ := p.RunAs(c)
-		return ptr.Deref(user, 0) != 0 || ptr.Deref(own.RunAsNonRoot, ptr.Deref(p.Security().RunAsNonRoot, false)) || len(p.services[c].CapDrop) > 0
+		return ptr.Deref(user, 0) != 0 || mustNotBeRoot(p.Pod.Pod, c) || len(p.services[c].CapDrop) > 0
 	}
 	if p.OnHostNetwork() || !slices.ContainsFunc(p.Containers, unprivileged) {
 		return

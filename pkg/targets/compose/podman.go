@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"dekube/pkg/kube"
 	"dekube/pkg/model"
@@ -76,8 +74,7 @@ func (p *project) onPodman(pod *kube.Pod, c *kube.Container, service *model.Serv
 		keys.User = "+" + service.User
 	}
 	// Root has this under containerd. Podman would give it to any other user too.
-	own := ptr.Deref(c.SecurityContext, corev1.SecurityContext{})
-	if (user == "" || user == "0") && !ptr.Deref(own.RunAsNonRoot, ptr.Deref(pod.Security().RunAsNonRoot, false)) &&
+	if (user == "" || user == "0") && !mustNotBeRoot(pod, c) &&
 		len(service.CapDrop) == 0 && service.Privileged != model.True && !slices.Contains(service.CapAdd, "NET_RAW") {
 		keys.CapAdd = []string{"NET_RAW"}
 	}
