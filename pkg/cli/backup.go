@@ -56,7 +56,7 @@ get the passwords that the data was made with. It also works in a fresh clone. S
 		restore.Convert = func(ctx context.Context) error {
 			c := &conversion{app: a, format: "text"}
 			c.OutputDir = restore.Dir
-			if err := c.prepare(listed.Source{}); err != nil {
+			if err := c.prepare(cmd, listed.Source{}); err != nil {
 				return err
 			}
 			// `up` shows the rest of the report.

@@ -49,11 +49,11 @@ func (a *App) conversionFlags(cmd *cobra.Command) *conversion {
 func (a *App) targetNames() []string { return slices.Sorted(maps.Keys(a.Targets)) }
 
 // prepare checks the flags, and completes the conversion of a source.
-func (c *conversion) prepare(from source.Source) error {
+func (c *conversion) prepare(cmd *cobra.Command, from source.Source) error {
 	if !slices.Contains(reportFormats, c.format) {
 		return fmt.Errorf("--report %q: use one of %s", c.format, strings.Join(reportFormats, ", "))
 	}
-	c.Pipelines = c.app.pipeline
+	c.Pipelines, c.Program = c.app.pipeline, cmd.Root().DisplayName()
 	c.Source, c.Stdin, c.Stderr = from, c.app.Stdin, c.app.Stderr
 	if c.dryRun {
 		if c.Diff = c.app.Stdout; c.format != "text" {
@@ -65,10 +65,9 @@ func (c *conversion) prepare(from source.Source) error {
 
 // convert runs the conversion of a source, and reports on it.
 func (c *conversion) convert(cmd *cobra.Command, from source.Source) error {
-	if err := c.prepare(from); err != nil {
+	if err := c.prepare(cmd, from); err != nil {
 		return err
 	}
-	c.Program = cmd.Root().DisplayName()
 	delayCollection()
 	summary, err := c.Do(cmd.Context())
 	if err = errors.Join(err, c.report(summary)); err != nil {

@@ -86,7 +86,7 @@ It also exits with 1 if pods that it has replaced do not become ready.`,
 
 // deploy converts for a Deployer. It reports on a conversion that fails before the Deployer has it.
 func (c *conversion) deploy(ctx context.Context, cmd *cobra.Command, from listed.Source, deployer *run.Deployer) error {
-	if err := c.prepare(from); err != nil {
+	if err := c.prepare(cmd, from); err != nil {
 		return err
 	}
 	reported, converted := false, deployer.Converted

@@ -205,7 +205,7 @@ func (p *Project) takeState(folder *output.Folder, header *backup.Header) error 
 	if len(header.Deployed) > 0 && json.Unmarshal(header.Deployed, p.record) != nil || p.record.Version > recordVersion {
 		return fmt.Errorf("the backup's %s cannot be read: upgrade dekube", recordFile)
 	}
-	p.record = &record{Releases: orEmpty(p.record.Releases), Finished: orEmpty(p.record.Finished), Made: map[string]string{}}
+	p.record = &record{Releases: orEmpty(p.record.Releases), Finished: orEmpty(p.record.Finished), Made: map[string]string{}, Tried: orEmpty(p.record.Tried)}
 	if err := folder.ReplaceState(saved); err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func TestANamedVolumeOutlivesTheState(t *testing.T) {
 	password, started := a.exec("db", "cat /d/password"), a.started("db")
 
 	a.loseState()
-	a.fails([]string{"up"}, "Secret default/db, key password", "claim default/data", "volume "+a.name+"_data")
+	a.fails([]string{"up", "--report", "json"}, `dekube up"`, "Secret default/db, key password", "claim default/data", "volume "+a.name+"_data")
 	a.has(a.must("convert").Output(), " up\n", "This copy has new passwords")
 	a.fails([]string{"up"}, "Secret default/db, key password")
 	a.equal("the container", a.started("db"), started)
@@ -61,4 +61,19 @@ func TestAStacksVolumeOnAnotherNode(t *testing.T) {
 	a.fails([]string{"up", "./app", "--target", "swarm", "--timeout", "3s"}, "not ready in time")
 	a.loseState()
 	a.fails([]string{"up"}, "Secret default/db, key password", "volume app_data")
+}
+
+func TestAVolumeThatWasMadeBeforehand(t *testing.T) {
+	a := newApp(t, "")
+	a.write("dekube.yaml", "{name: "+a.name+", volumes: {data: {external: true, name: "+a.name+"}}}")
+	a.docker("volume", "create", a.name)
+	time.Sleep(2 * time.Second)
+	a.chart("app", generatedSecret, pod("db", "touch /d/rows; sleep 999", usesSecret))
+	a.must("up", "./app")
+	file := filepath.Join(t.TempDir(), "backup.tar.gz")
+	a.must("backup", file)
+	a.must("restore", "--force", file)
+	a.must("up")
+	a.must("down")
+	a.docker("volume", "rm", a.name)
 }

@@ -25,8 +25,13 @@ func (l Location) exactVersion(ctx context.Context, settings *helmcli.EnvSetting
 		return "", err
 	}
 	client := &auth.Client{}
-	if logins, err := credentials.NewStore(settings.RegistryConfig, credentials.StoreOptions{DetectDefaultNativeStore: true}); err == nil && !l.anonymous() {
+	// As in Helm, Docker's logins come after its own.
+	options := credentials.StoreOptions{DetectDefaultNativeStore: true}
+	if logins, err := credentials.NewStore(settings.RegistryConfig, options); err == nil && !l.anonymous() {
 		client.Credential = credentials.Credential(logins)
+		if dockers, err := credentials.NewStoreFromDocker(options); err == nil {
+			client.Credential = credentials.Credential(credentials.NewStoreWithFallbacks(logins, dockers))
+		}
 	}
 	repository.PlainHTTP, repository.Client = l.PlainHTTP, client
 	var newest *semver.Version
